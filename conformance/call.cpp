@@ -60,6 +60,8 @@ std::vector<Operand> outputs_of(const Call& call) {
       return {{call.dtype, 0}, {real, 0}};
     case Op::qr:
       return {matrix(m, full ? m : k), matrix(full ? m : k, n)};
+    case Op::qr_pivoted:
+      return {matrix(m, full ? m : k), matrix(full ? m : k, n), {DType::int32, 1, n}};
     case Op::qr_r:
       return {matrix(k, n)};
     case Op::qr_reflectors:
@@ -100,7 +102,7 @@ std::vector<Call> modes_of(const Call& call, std::span<const Index> right_sides)
         [&](Call& c) { c.options.transpose = how; }, plain);
   }
   vary(call.is(Op::solve_triangular), [](Call& c) { c.options.unit_diagonal = true; });
-  vary(call.is(Op::qr, Op::form_q, Op::svd) && call.m != call.n,
+  vary(call.is(Op::qr, Op::qr_pivoted, Op::form_q, Op::svd) && call.m != call.n,
        [](Call& c) { c.options.full_matrices = true; });
   vary(call.is(Op::lstsq), [](Call& c) { c.options.singular_values = true; });
   vary(
@@ -165,6 +167,8 @@ void enqueue(const Queue& queue, Operation operation, std::span<const View> in,
       return slogdet(queue, a, first, out[1], options);
     case Op::qr:
       return qr(queue, a, first, out[1], options);
+    case Op::qr_pivoted:
+      return qr_pivoted(queue, a, first, out[1], out[2], options);
     case Op::qr_r:
       return qr_r(queue, a, first, options);
     case Op::qr_reflectors:
@@ -218,6 +222,10 @@ std::vector<Array> call_allocating(const Queue& queue, Operation operation,
       return pair(slogdet(queue, a, options));
     case Op::qr:
       return pair(qr(queue, a, options));
+    case Op::qr_pivoted: {
+      const PivotedQrResult result = qr_pivoted(queue, a, options);
+      return {result.q, result.r, result.permutation};
+    }
     case Op::qr_r:
       return {qr_r(queue, a, options)};
     case Op::qr_reflectors:

@@ -58,8 +58,10 @@ std::string failed_output_fault(const Call& call, const Outputs& outputs) {
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const bool integer = operands[i].dtype == DType::int32;
     if (integer && call.is(Op::lu_factor)) continue;
+    Index place = 0;
     for (const Scalar& value : outputs[i].values()) {
-      if (integer ? value != -1.0 : !std::isnan(value.real())) {
+      const auto expected = double(call.is(Op::qr_pivoted) ? place++ : -1);
+      if (integer ? value != expected : !std::isnan(value.real())) {
         return text("it failed, but output ", i, " holds ", value);
       }
     }

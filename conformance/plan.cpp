@@ -39,7 +39,8 @@ bool iterates(const Call& call) {
 std::size_t family_of(const Call& call) {
   if (call.is(Op::eigh, Op::eigvalsh)) return 1;
   if (iterates(call)) return 2;
-  return call.is(Op::qr, Op::qr_r, Op::qr_reflectors, Op::form_q, Op::apply_q) ? 3 : 0;
+  return call.is(Op::qr, Op::qr_pivoted, Op::qr_r, Op::qr_reflectors, Op::form_q, Op::apply_q) ? 3
+                                                                                               : 0;
 }
 
 class Chooser {

@@ -120,11 +120,10 @@ class Lapack {
       case Operation::det:
       case Operation::slogdet:
         return det();
-      case Operation::qr: {
-        const Matrix tau = geqrf(), packed = a_.matrix();
-        return {orgqr(packed, tau),
-                triangle_of(corner(packed, like_.at(1).rows(), n_), Triangle::upper)};
-      }
+      case Operation::qr:
+        return q_and_r(geqrf());
+      case Operation::qr_pivoted:
+        return geqp3();
       case Operation::qr_r:
         geqrf();
         return {triangle_of(corner(a_.matrix(), k_, n_), Triangle::upper)};
@@ -221,6 +220,27 @@ class Lapack {
     with_workspace(
         [&](Buffer& work, int size) { call("geqrf", m_, n_, a_, a_.leading, tau, work, size); });
     return tau.matrix();
+  }
+
+  Outputs geqp3() {
+    // Zeros leave every column free.
+    Buffer permutation(DType::int32, n_), tau(dtype_, k_), norms(real_, 2 * Index(n_));
+    with_workspace([&](Buffer& work, int size) {
+      const auto factor = [&](auto&... rest) {
+        call("geqp3", m_, n_, a_, a_.leading, permutation, tau, work, size, rest...);
+      };
+      complex_ ? factor(norms) : factor();
+    });
+    Outputs outputs = q_and_r(tau.matrix());
+    outputs.push_back(shifted(permutation.matrix(), -1));
+    return outputs;
+  }
+
+  /// Once A has been factored.
+  Outputs q_and_r(const Matrix& tau) {
+    const Matrix packed = a_.matrix();
+    return {orgqr(packed, tau),
+            triangle_of(corner(packed, like_.at(1).rows(), n_), Triangle::upper)};
   }
 
   Matrix orgqr(const Matrix& reflectors, const Matrix& factors) {

@@ -60,9 +60,10 @@ class Measurer {
         det();
         break;
       case Operation::qr:
-        add(backward_error,
-            relative(norm(probed(a_) - times(first, probed(out_.at(1)))), norm(a_)));
-        add("orthogonality of Q", orthogonality(first));
+        qr(a_);
+        break;
+      case Operation::qr_pivoted:
+        qr_pivoted();
         break;
       case Operation::qr_r:
         qr_r();
@@ -239,6 +240,51 @@ class Measurer {
     // Rounding the logarithm is like scaling A by 1 + eps |log| / n.
     const WideReal rounding = std::isfinite(given_log) ? std::abs(given_log) / WideReal(n_) : 0;
     add(backward_error, std::exp2(low) / (1 + rounding));
+  }
+
+  void qr(const Matrix& a) {
+    add(backward_error, relative(norm(probed(a) - times(out_[0], probed(out_.at(1)))), norm(a)));
+    add("orthogonality of Q", orthogonality(out_[0]));
+  }
+
+  /// A P; nothing unless each column is named once.
+  std::optional<Matrix> with_columns(const Matrix& permutation) const {
+    Matrix permuted(m_, n_);
+    std::vector<bool> taken(static_cast<std::size_t>(n_));
+    for (Index j = 0; j < n_; ++j) {
+      const double column = permutation(j).real();
+      if (!(column >= 0 && column < double(n_)) || taken[std::size_t(column)]) return std::nullopt;
+      taken[std::size_t(column)] = true;
+      for (Index i = 0; i < m_; ++i) permuted(i, j) = a_(i, Index(column));
+    }
+    return permuted;
+  }
+
+  /// The largest fraction by which a pivot falls short of what was left of a later column.
+  WideReal pivot_shortfall(const Matrix& r) const {
+    if (!is_finite(r)) return infinity;
+    const WideReal noise = epsilon_of(dtype_) * norm(a_) + smallest();
+    WideReal worst = 0;
+    for (Index j = 1; j < n_; ++j) {
+      WideReal squares = 0;
+      for (Index i = std::min(j, k_ - 1); i >= 0; --i) {
+        squares += std::norm(WideScalar(r(i, j)));
+        const WideReal left = std::sqrt(squares);
+        worst = std::max(worst, (left - std::abs(WideScalar(r(i, i)))) / (left + noise));
+      }
+    }
+    return worst;
+  }
+
+  void qr_pivoted() {
+    const Matrix& r = out_.at(1);
+    const std::optional<Matrix> permuted = with_columns(out_.at(2));
+    if (!permuted || (is_finite(r) && r != triangle_of(r, Triangle::upper))) {
+      return add(backward_error, infinity);
+    }
+    qr(*permuted);
+    // Downdated norms, which LAPACK pivots by, are good to a few sqrt(eps).
+    add("pivoting", std::pow(pivot_shortfall(r) / 4, 2));
   }
 
   /// The Gram matrices alone would let a Cholesky factor of A^H A pass.

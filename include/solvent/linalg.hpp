@@ -81,6 +81,17 @@ SOLVENT_API void qr(const Queue& queue, const ConstView& a, const View& q, const
                     const Options& options = {});
 SOLVENT_API QrResult qr(const Queue& queue, const ConstView& a, const Options& options = {});
 
+struct PivotedQrResult {
+  Array q, r, permutation;
+};
+/// A[:, permutation] = Q R, where each step takes the longest remaining column, so that R's
+/// diagonal falls in size. Q and R are shaped as qr's. `permutation` (..., n) is int32, counts from
+/// 0, and is the identity for a failed matrix.
+SOLVENT_API void qr_pivoted(const Queue& queue, const ConstView& a, const View& q, const View& r,
+                            const View& permutation, const Options& options = {});
+SOLVENT_API PivotedQrResult qr_pivoted(const Queue& queue, const ConstView& a,
+                                       const Options& options = {});
+
 /// R (..., k, n) alone.
 SOLVENT_API void qr_r(const Queue& queue, const ConstView& a, const View& r,
                       const Options& options = {});

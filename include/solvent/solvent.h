@@ -213,6 +213,11 @@ solvent_result solvent_slogdet(solvent_queue* queue, const solvent_array* a,
  * (..., m, n), as the outputs' shapes say. */
 solvent_result solvent_qr(solvent_queue* queue, const solvent_array* a, const solvent_array* q,
                           const solvent_array* r, const solvent_options* options);
+/** A[:, permutation] = Q R, with Q and R shaped as qr's and R's diagonal falling in size.
+ * `permutation` (..., n) is int32, counts from 0, and is the identity for a failed matrix. */
+solvent_result solvent_qr_pivoted(solvent_queue* queue, const solvent_array* a,
+                                  const solvent_array* q, const solvent_array* r,
+                                  const solvent_array* permutation, const solvent_options* options);
 /** R (..., k, n) alone. */
 solvent_result solvent_qr_r(solvent_queue* queue, const solvent_array* a, const solvent_array* r,
                             const solvent_options* options);

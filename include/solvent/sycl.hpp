@@ -94,6 +94,15 @@ inline sycl::event qr(sycl::queue& queue, const ConstView& a, const View& q, con
                                     options);
 }
 
+/// A[:, permutation] = Q R, with column pivoting. `permutation` is int32 and counts from 0.
+inline sycl::event qr_pivoted(sycl::queue& queue, const ConstView& a, const View& q, const View& r,
+                              const View& permutation, const Events& after = {},
+                              const Options& options = {}) {
+  return detail::submit<solvent_qr_pivoted>(
+      queue, __func__, {{"a", a}, {"q", q}, {"r", r}, {"permutation", permutation}}, after,
+      options);
+}
+
 /// R alone.
 inline sycl::event qr_r(sycl::queue& queue, const ConstView& a, const View& r,
                         const Events& after = {}, const Options& options = {}) {

@@ -39,6 +39,7 @@ enum class Operation : std::int32_t {
   eigvalsh,
   svd,
   svdvals,
+  qr_pivoted,
 };
 
 SOLVENT_API std::vector<Operation> all_operations();

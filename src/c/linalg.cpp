@@ -61,6 +61,13 @@ solvent_result solvent_qr(solvent_queue* queue, const solvent_array* a, const so
   return FORWARD(qr, VIEW(a), VIEW(q), VIEW(r));
 }
 
+solvent_result solvent_qr_pivoted(solvent_queue* queue, const solvent_array* a,
+                                  const solvent_array* q, const solvent_array* r,
+                                  const solvent_array* permutation,
+                                  const solvent_options* options) {
+  return FORWARD(qr_pivoted, VIEW(a), VIEW(q), VIEW(r), VIEW(permutation));
+}
+
 solvent_result solvent_qr_r(solvent_queue* queue, const solvent_array* a, const solvent_array* r,
                             const solvent_options* options) {
   return FORWARD(qr_r, VIEW(a), VIEW(r));

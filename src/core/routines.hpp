@@ -11,7 +11,20 @@
 
 namespace solvent::core {
 
-enum class Routine { potrf, potrs, getrf, getrs, trsm, geqrf, orgqr, ormqr, syevd, gesvd, gemm };
+enum class Routine {
+  potrf,
+  potrs,
+  getrf,
+  getrs,
+  trsm,
+  geqrf,
+  orgqr,
+  ormqr,
+  syevd,
+  gesvd,
+  gemm,
+  geqp3
+};
 
 /// Batched routines at LAPACK's level, with its meaning. Every operand is Matrices::packed, not
 /// empty, finite, and of one batch size; a vector or an `info` is a column of its own type. `info`
@@ -49,6 +62,10 @@ class Routines {
   virtual void trsm(Call& call, Triangle triangle, Transpose transpose, bool unit_diagonal,
                     const Matrices& a, const Matrices& b) = 0;
   virtual void geqrf(Call& call, const Matrices& a, const Matrices& tau) = 0;
+  /// Every column is free. `permutation` (a.cols, int32) is not read, and counts from 1. Vendors
+  /// lack it, so the default works through the host.
+  virtual void geqp3(Call& call, const Matrices& a, const Matrices& tau,
+                     const Matrices& permutation);
   /// `a` is m x c with m >= c >= tau.rows.
   virtual void orgqr(Call& call, const Matrices& a, const Matrices& tau) = 0;
   /// C := Q C or Q^H C, with `reflectors` m x tau.rows, which it may change and restore.

@@ -96,6 +96,11 @@ class StagedRoutines final : public Routines {
     stage(call, {a, tau},
           [](Routines& host, Call& c, const Operands& x) { host.geqrf(c, x[0], x[1]); });
   }
+  void geqp3(Call& call, const Matrices& a, const Matrices& tau,
+             const Matrices& permutation) override {
+    stage(call, {a, tau, permutation},
+          [](Routines& host, Call& c, const Operands& x) { host.geqp3(c, x[0], x[1], x[2]); });
+  }
   void orgqr(Call& call, const Matrices& a, const Matrices& tau) override {
     stage(call, {a, tau},
           [](Routines& host, Call& c, const Operands& x) { host.orgqr(c, x[0], x[1]); });
@@ -144,6 +149,11 @@ Utilities& staged_utilities() {
 Routines& staged_routines() {
   static auto* routines = new StagedRoutines;
   return *routines;
+}
+
+void Routines::geqp3(Call& call, const Matrices& a, const Matrices& tau,
+                     const Matrices& permutation) {
+  staged_routines().geqp3(call, a, tau, permutation);
 }
 
 Routines& routines_of(Stream& stream, Routine routine, DType dtype) {

@@ -19,7 +19,7 @@ constexpr auto operation_names = std::to_array<std::string_view>({"cholesky",   
                                                                   "lstsq",       "pinv",
                                                                   "matrix_rank", "eigh",
                                                                   "eigvalsh",    "svd",
-                                                                  "svdvals"});
+                                                                  "svdvals",     "qr_pivoted"});
 
 }  // namespace
 

@@ -28,7 +28,7 @@ struct Method {
 extern const Method cholesky_method, cholesky_solve_method, lu_factor_method, lu_solve_method,
     solve_method, solve_triangular_method, inv_method, determinant_method, qr_method, qr_r_method,
     qr_reflectors_method, form_q_method, apply_q_method, lstsq_method, pinv_method,
-    matrix_rank_method, eigh_method, svd_method, svdvals_method;
+    matrix_rank_method, eigh_method, svd_method, svdvals_method, qr_pivoted_method;
 
 inline const Method& method_of(Operation operation) {
   // In the order of Operation.
@@ -42,7 +42,7 @@ inline const Method& method_of(Operation operation) {
                                       &lstsq_method,       &pinv_method,
                                       &matrix_rank_method, &eigh_method,
                                       &eigh_method,        &svd_method,
-                                      &svdvals_method};
+                                      &svdvals_method,     &qr_pivoted_method};
   return *methods.at(static_cast<std::size_t>(operation));
 }
 

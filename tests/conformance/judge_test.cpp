@@ -83,8 +83,9 @@ TEST(Judge, TellsRightFromWrongInEveryMode) {
 
 TEST(Judge, EstimatesForLargeMatrices) {
   constexpr Index n = largest_exact_size + 10;
-  for (const Op operation : {Op::cholesky, Op::lu_factor, Op::solve, Op::inv, Op::qr, Op::qr_r,
-                             Op::qr_reflectors, Op::eigh, Op::eigvalsh, Op::svd, Op::svdvals}) {
+  for (const Op operation :
+       {Op::cholesky, Op::lu_factor, Op::solve, Op::inv, Op::qr, Op::qr_pivoted, Op::qr_r,
+        Op::qr_reflectors, Op::eigh, Op::eigvalsh, Op::svd, Op::svdvals}) {
     expect_discernment({operation, DType::float64, n, n}, Kind::separated);
   }
 }
@@ -94,6 +95,24 @@ TEST(Judge, RefusesRFromTheNormalEquations) {
   const Solved solved({Op::qr_r, DType::float64, 2, 2}, Member{"nearly singular", {a}});
   EXPECT_TRUE(solved.accepts({a}));
   EXPECT_FALSE(solved.accepts({{{1, 1}, {0, 0}}}));
+}
+
+TEST(Judge, RefusesAPivotedQrThatOnlyMultipliesOut) {
+  const Matrix eye = identity(3, 3), in_order{{0}, {1}, {2}};
+  const auto accepts = [](const Matrix& a, const Outputs& outputs) {
+    return Solved({Op::qr_pivoted, DType::float64, 3, 3}, Member{"given", {a}}).accepts(outputs);
+  };
+  const auto accepts_as_its_own_r = [&](const Matrix& a) { return accepts(a, {eye, a, in_order}); };
+  EXPECT_TRUE(accepts_as_its_own_r({{1, 0, 0}, {0, 1, 0}, {0, 0, 1 + 1e-8}}));
+  EXPECT_FALSE(accepts_as_its_own_r({{1, 0, 0}, {0, 1, 0}, {0, 0, 1 + 1e-6}}));
+  // The diagonal falls, but the last column is longer than the second pivot.
+  EXPECT_FALSE(accepts_as_its_own_r({{1, 0, 0}, {0, 5e-15, 4e-15}, {0, 0, 4e-15}}));
+  EXPECT_FALSE(accepts_as_its_own_r({{9, 0, 0}, {1, 3, 0}, {0, 0, 1}}));
+
+  const Matrix zero(3, 3);
+  EXPECT_TRUE(accepts(zero, {eye, zero, {{2}, {0}, {1}}}));
+  EXPECT_FALSE(accepts(zero, {eye, zero, {{0}, {1}, {1}}}));
+  EXPECT_FALSE(accepts(zero, {eye, zero, {{1}, {2}, {3}}}));
 }
 
 TEST(Judge, RefusesASolutionThatIsNotTheShortest) {

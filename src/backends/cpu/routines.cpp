@@ -203,6 +203,26 @@ class LapackRoutines final : public core::Routines {
     });
   }
 
+  void geqp3(Call& call, const Matrices& a, const Matrices& tau,
+             const Matrices& permutation) override {
+    int64_t* wide = wide_pivots(call, permutation);
+    void* norms = is_complex(a.dtype) ? work_of(call, real_of(a.dtype), 2 * a.cols).data : nullptr;
+    for_each_with_work(call, a, 3 * a.cols + 1, [&](int64_t i, Work work, Integer& info) {
+      auto* narrow = static_cast<std::int32_t*>(permutation.at(i));
+      const bool asks = work.size < 0;
+      // LAPACK pivots only the columns that are marked with 0.
+      if (!asks && wide != nullptr) std::fill_n(wide, a.cols, 0);
+      if (!asks && wide == nullptr) std::fill_n(narrow, a.cols, 0);
+      const auto run = [&](auto... last) {
+        library().geqp3(a.dtype, a.rows, a.cols, a.at(i), a.rows,
+                        wide != nullptr ? wide : permutation.at(i), tau.at(i), work.data, work.size,
+                        last...);
+      };
+      is_complex(a.dtype) ? run(norms, info.address()) : run(info.address());
+      if (!asks && wide != nullptr) std::copy_n(wide, a.cols, narrow);
+    });
+  }
+
   void orgqr(Call& call, const Matrices& a, const Matrices& tau) override {
     for_each_with_work(call, a, a.cols, [&](int64_t i, Work work, Integer& info) {
       library().orgqr(a.dtype, a.rows, a.cols, tau.rows, a.at(i), a.rows, tau.at(i), work.data,

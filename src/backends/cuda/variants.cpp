@@ -169,12 +169,12 @@ std::string_view name_of(Variant variant) {
 
 std::string_view name_of(R routine) {
   constexpr std::array names{"potrf", "potrs", "getrf", "getrs", "trsm", "geqrf",
-                             "orgqr", "ormqr", "syevd", "gesvd", "gemm"};
+                             "orgqr", "ormqr", "syevd", "gesvd", "gemm", "geqp3"};
   return names.at(static_cast<std::size_t>(routine));
 }
 
 bool has_routine(Platform& platform, R routine, DType dtype) {
-  if (!platform.blas().ok()) return false;
+  if (routine == R::geqp3 || !platform.blas().ok()) return false;
   if (routine == R::gemm) return platform.blas().symbols.gemmStridedBatched.has(dtype);
   const Variant plainest = routine == R::syevd   ? Variant::syevd
                            : routine == R::gesvd ? Variant::gesvd

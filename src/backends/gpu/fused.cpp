@@ -188,6 +188,7 @@ FusedArguments bind(const Problem& problem) {
 
 bool has_kernel(const Target& target, Operation operation, DType dtype, std::int64_t m,
                 std::int64_t n) {
+  if (operation == Operation::qr_pivoted) return false;
   if (std::min(m, n) < 1 || std::max(m, n) > largest_fused_size) return false;
   // A warp of 64 holds two matrices at least. The kernel for the most columns is the largest.
   return target.warp_size <= 32 ||

@@ -12,6 +12,7 @@ using core::block_of;
 using gpu::integers;
 
 bool VendorRoutines::has(core::Routine routine, DType /*dtype*/) const {
+  if (routine == core::Routine::geqp3) return false;
   std::call_once(looked_, [this] {
     has_blas_ = rocblas().ok() && missing_kernels(rocblas().report.path, architecture_).empty();
   });
