@@ -169,6 +169,7 @@ void matrix_market(const Path& path) {
   if (m == n && !singular) attempt(Op::solve);
   if (m >= n && !singular) attempt(Op::lu_factor);
   attempt(Op::qr);
+  if (m != n || singular) attempt(Op::qr_pivoted);
   if (hermitian && n > 500) return;
   attempt(Op::svd);
   if (m != n || singular) attempt(Op::lstsq);
