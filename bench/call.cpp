@@ -9,18 +9,20 @@ using enum Operation;
 
 struct OutputShape {
   std::int64_t rows, columns;
-  bool spectrum = false;  ///< A real vector.
+  enum Kind { matrix, spectrum, permutation } kind = matrix;
 };
 
 std::vector<OutputShape> output_shapes(const Case& problem) {
   const std::int64_t m = problem.m, n = problem.n, k = problem.k();
-  const OutputShape values{k, 1, true};
+  const OutputShape values{k, 1, OutputShape::spectrum};
   switch (problem.operation) {
     case solve:
     case lstsq:
       return {{n, problem.nrhs}};
     case qr:
       return {{m, k}, {k, n}};
+    case qr_pivoted:
+      return {{m, k}, {k, n}, {n, 1, OutputShape::permutation}};
     case eigh:
       return {values, {n, n}};
     case svd:
@@ -34,7 +36,8 @@ std::vector<OutputShape> output_shapes(const Case& problem) {
 }
 
 DType dtype_for(const OutputShape& output, const Case& problem) {
-  return output.spectrum ? real_of(problem.dtype) : problem.dtype;
+  if (output.kind == OutputShape::permutation) return DType::int32;
+  return output.kind == OutputShape::spectrum ? real_of(problem.dtype) : problem.dtype;
 }
 
 double real_flops(Operation operation, double longer, double k, double nrhs) {
@@ -48,6 +51,7 @@ double real_flops(Operation operation, double longer, double k, double nrhs) {
     case inv:
       return 2 * cube;
     case qr:
+    case qr_pivoted:
       return 2 * householder;
     case lstsq:
       return householder + (4 * longer - k) * k * nrhs;
@@ -80,8 +84,9 @@ Call::Call(const Queue& queue, const Case& problem, const Inputs& inputs, Layout
     fill_bytes(array, 0xff);
     const View matrices = packed_view(array.data(), array.dtype(), shape, layout);
     outputs_.emplace_back(matrices);
-    arguments_.push_back(output.spectrum ? View(array.data(), array.dtype(), {shape[0], shape[1]})
-                                         : matrices);
+    arguments_.push_back(output.kind != OutputShape::matrix
+                             ? View(array.data(), array.dtype(), {shape[0], shape[1]})
+                             : matrices);
   }
 }
 
@@ -106,6 +111,8 @@ void Call::enqueue(std::size_t turn, const Options& options) const {
       return solvent::inv(queue_, a, out[0], options);
     case qr:
       return solvent::qr(queue_, a, out[0], out[1], options);
+    case qr_pivoted:
+      return solvent::qr_pivoted(queue_, a, out[0], out[1], out[2], options);
     case lstsq:
       return solvent::lstsq(queue_, a, inputs_.b.at(turn), LstsqOutputs{.x = out[0]}, options);
     case eigh:

@@ -12,7 +12,8 @@ namespace {
 
 using enum Operation;
 
-const std::vector<Operation> timed{cholesky, solve, inv, qr, lstsq, eigh, eigvalsh, svd, svdvals};
+const std::vector<Operation> timed{cholesky, solve, inv,      qr,  qr_pivoted,
+                                   lstsq,    eigh,  eigvalsh, svd, svdvals};
 const std::vector<Operation> on_squares{cholesky, solve, qr, eigh, svd};
 const std::vector<Operation> on_rectangles{qr, lstsq};
 
@@ -50,6 +51,7 @@ std::vector<T> or_default(const std::vector<T>& given, std::vector<T> fallback) 
 /// The operation on whose cases this one runs when it is asked for.
 Operation relative_in_suites(Operation operation) {
   if (operation == inv) return solve;
+  if (operation == qr_pivoted) return qr;
   if (operation == eigvalsh) return eigh;
   return operation == svdvals ? svd : operation;
 }
@@ -103,7 +105,7 @@ void add_suite(const Selection& selection, const std::string& suite, std::vector
 }  // namespace
 
 bool fits(Operation operation, const Shape& shape) {
-  return shape.m == shape.n || contains({qr, lstsq, svd, svdvals}, operation);
+  return shape.m == shape.n || contains({qr, qr_pivoted, lstsq, svd, svdvals}, operation);
 }
 
 std::vector<Case> select_cases(const Selection& selection) {

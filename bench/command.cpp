@@ -53,7 +53,8 @@ void declare(CLI::App& app, Flags& flags) {
   list("--suite", flags.suites, "NAME",
        "small, medium, tall, single, call, between, all or products");
   list("--op", flags.operations, "NAME",
-       "cholesky, solve, inv, qr, lstsq, eigh, eigvalsh, svd or svdvals; matmul, spmm or sddmm");
+       "cholesky, solve, inv, qr, qr_pivoted, lstsq, eigh, eigvalsh, svd or svdvals; "
+       "matmul, spmm or sddmm");
   list("--dtype", flags.dtypes, "TYPE",
        "float32, float64, complex64 or complex128; float16 or bfloat16 for matmul");
   list("--size", flags.sizes, "N", "Square matrices of this size; with --suite, a filter");

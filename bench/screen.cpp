@@ -67,6 +67,8 @@ class Screen {
     for (std::size_t index = 0; index < solved.outputs.size(); ++index) {
       if ((values_first && index == 0) || (operation_ == svd && index == 1)) {
         all_values_ = Matrix<Real>(solved.outputs[index]);
+      } else if (solved.outputs[index].dtype() == DType::int32) {
+        all_permutations_ = Matrix<std::int32_t>(solved.outputs[index]);
       } else {
         (all_left_.data == nullptr ? all_left_ : all_right_) = Matrix<T>(solved.outputs[index]);
       }
@@ -97,6 +99,11 @@ class Screen {
         return residual(a, size, all_b_.at(index), left);
       case qr:
         return worse(backward(times(left, times(right, probe_, x_), y_)), skew(left));
+      case qr_pivoted: {
+        if (!permute_probe(all_permutations_.at(index), x_)) return infinity;
+        times(a, x_, z_);
+        return worse(distance(z_, times(left, times(right, probe_, x_), y_)) / size, skew(left));
+      }
       case eigh: {
         const double rebuilt =
             backward(times(left, scale(values, adjoint_times(left, probe_, x_)), y_));
@@ -142,6 +149,16 @@ class Screen {
       y[j] += product(Wide(entry), x[i]);
     });
     return y;
+  }
+
+  /// y = P probe; false if an index is out of range. One that repeats leaves a column out of A y.
+  bool permute_probe(const Matrix<std::int32_t>& permutation, Vector& y) const {
+    y.assign(permutation.rows, Wide{});
+    for (std::int64_t j = 0; j < permutation.rows; ++j) {
+      if (permutation(j) < 0 || permutation(j) >= permutation.rows) return false;
+      y[permutation(j)] = probe_[j];
+    }
+    return true;
   }
 
   static Vector& scale(const Matrix<Real>& values, Vector& x) {
@@ -197,6 +214,7 @@ class Screen {
   Operation operation_;
   Matrix<T> all_a_, all_b_, all_left_, all_right_;
   Matrix<Real> all_values_;
+  Matrix<std::int32_t> all_permutations_;
   Vector probe_, x_, y_, z_, image_, back_;
 };
 

@@ -9,7 +9,7 @@ namespace solvent::bench {
 namespace {
 
 constexpr std::string_view columns =
-    "{:8} {:4} {:12} {:1} {:14.14} {:>7}{:1} {:>6} {:18.18} {:>7}{:1} {:>6} {:>5} {:>5} {}\n";
+    "{:8.8} {:4} {:12} {:1} {:14.14} {:>7}{:1} {:>6} {:18.18} {:>7}{:1} {:>6} {:>5} {:>5} {}\n";
 
 /// In eps. A peer with a larger error still counts, but is not shown without it.
 constexpr double notable_error = 100;

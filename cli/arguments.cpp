@@ -167,6 +167,9 @@ void add_job(CLI::App& parent, Arguments& arguments, const Command& command) {
         app.add_flag("--values-only", request.values_only, std::string(command.values_only));
     if (full != nullptr) flag->excludes(full);
   }
+  if (!command.pivoting.empty()) {
+    app.add_flag("--pivoting", request.pivoting, std::string(command.pivoting));
+  }
   if (command.takes_rcond) {
     app.add_option_function<double>(
            "--rcond",

@@ -19,8 +19,16 @@ Plan plan_cholesky(const Sizes& s, const Request& request) {
 
 Plan plan_qr(const Sizes& s, const Request& request) {
   const std::int64_t k = request.full ? s.m : std::min(s.m, s.n);
+  const Output orthonormal{"q", s.dtype, {s.m, k}}, triangle{"r", s.dtype, {k, s.n}};
+  if (request.pivoting) {
+    return {Operation::qr_pivoted,
+            {orthonormal, triangle, {"p", DType::int32, {s.n}}},
+            [](const Queue& q, Views in, Views out, const Options& o) {
+              qr_pivoted(q, in[0], out[0], out[1], out[2], o);
+            }};
+  }
   return {Operation::qr,
-          {{"q", s.dtype, {s.m, k}}, {"r", s.dtype, {k, s.n}}},
+          {orthonormal, triangle},
           [](const Queue& q, Views in, Views out, const Options& o) {
             qr(q, in[0], out[0], out[1], o);
           }};
@@ -100,12 +108,15 @@ constexpr auto table = std::to_array<Command>({
      .hermitian = true},
     {.name = "qr",
      .summary = "A = Q R, with orthonormal columns in Q and R upper triangular",
-     .details = "--out gets q.npy, r.npy and status.npy.\n\n"
+     .details = "--out gets q.npy, r.npy and status.npy. With --pivoting it also gets p.npy, the\n"
+                "order of the columns, from 0: A[:, p] = Q R.\n\n"
                 "Examples:\n"
                 "  solvent qr design.npy --out factors\n"
+                "  solvent qr design.npy --pivoting --out factors\n"
                 "  solvent qr tall.mtx --full --dtype float32",
      .plan = plan_qr,
-     .full = "Make Q square"},
+     .full = "Make Q square",
+     .pivoting = "Take the longest remaining column at each step"},
     {.name = "eigh",
      .summary = "Eigenvalues and eigenvectors of a symmetric (Hermitian) A",
      .details =

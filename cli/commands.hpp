@@ -34,6 +34,7 @@ struct Request : CommonRequest {
   bool upper = false;
   bool full = false;
   bool values_only = false;
+  bool pivoting = false;
   std::optional<double> rcond;
 };
 
@@ -88,7 +89,7 @@ struct Command {
   bool takes_b = false;
   bool takes_rcond = false;
   /// The help for these flags; empty if the command lacks them.
-  std::string_view full{}, values_only{};
+  std::string_view full{}, values_only{}, pivoting{};
 };
 
 std::span<const Command> commands();

@@ -46,9 +46,10 @@ void compute(const Request& request, const Queue& queue, const Plan& plan, Input
                                 [&] { plan.enqueue(queue, in, out, options); });
 }
 
-/// --values-only leaves an earlier run's vectors beside values that they may not belong to.
+/// A run with fewer outputs leaves an earlier one's beside results that they may not belong to.
 std::vector<std::string> related_files(Request request, const Sizes& sizes) {
   request.values_only = false;
+  request.pivoting = true;
   std::vector<std::string> names;
   for (const Output& output : request.command->plan(sizes, request).outputs) {
     if (output.saved) names.push_back(output.name + ".npy");

@@ -32,6 +32,9 @@ std::array<Output, 4> outputs_of(const Plan& plan, const Inputs& inputs) {
       return {matrices(type, m, n), vectors(DType::int32, k)};
     case Operation::qr:
       return {matrices(type, m, full ? m : k), matrices(type, full ? m : k, n)};
+    case Operation::qr_pivoted:
+      return {matrices(type, m, full ? m : k), matrices(type, full ? m : k, n),
+              vectors(DType::int32, n)};
     case Operation::qr_r:
       return {matrices(type, k, n)};
     case Operation::qr_reflectors:  // Transposed, as NumPy returns them.
@@ -103,6 +106,8 @@ void enqueue(Operation operation, const Queue& queue, const Inputs& inputs, cons
       return slogdet(queue, a, first, second, options);
     case Operation::qr:
       return qr(queue, a, first, second, options);
+    case Operation::qr_pivoted:
+      return qr_pivoted(queue, a, first, second, third, options);
     case Operation::qr_r:
       return qr_r(queue, a, first, options);
     case Operation::qr_reflectors:

@@ -35,10 +35,10 @@ bool has(const std::string& text, const std::string& part) {
 
 TEST(BenchCommand, RunsEveryOperationOnTheCpu) {
   const Finished run = bench(
-      "--op cholesky,solve,inv,qr,lstsq,eigh,eigvalsh,svd,svdvals --shape 5x5,7x3,3x7 --batch 4 "
-      "--nrhs 2 --dtype float32,complex128 --layout both");
+      "--op cholesky,solve,inv,qr,qr_pivoted,lstsq,eigh,eigvalsh,svd,svdvals --shape 5x5,7x3,3x7 "
+      "--batch 4 --nrhs 2 --dtype float32,complex128 --layout both");
   EXPECT_EQ(run.status, 0) << run.out << run.errors;
-  EXPECT_TRUE(has(run.out, "68 of 68 rows passed")) << run.out;
+  EXPECT_TRUE(has(run.out, "80 of 80 rows passed")) << run.out;
   for (const std::string& line : split(run.out, '\n')) EXPECT_LE(line.size(), 110U) << line;
 }
 

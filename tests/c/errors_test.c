@@ -76,6 +76,7 @@ static void types_of_products(int32_t dtype, const char* name) {
   WRONG(det, m, s);
   WRONG(slogdet, m, s, s);
   WRONG(qr, m, m, m);
+  WRONG(qr_pivoted, m, m, m, v);
   WRONG(qr_r, m, m);
   WRONG(qr_reflectors, m, m, v);
   WRONG(form_q, m, v, m);

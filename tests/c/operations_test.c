@@ -50,6 +50,11 @@ static void qr(void) {
   OK(solvent_qr(queue, a, q, r, NULL));
   HOLDS(q, -0.6, -0.8, -0.8, 0.6);
   HOLDS(r, -5, -2.2, 0, 0.4);
+  const solvent_array* permutation = output(SOLVENT_INT32, SHAPE(2));
+  OK(solvent_qr_pivoted(queue, MATRIX(2, 2, 1, 3, 2, 4), q, r, permutation, NULL));
+  HOLDS(q, -0.6, -0.8, -0.8, 0.6);
+  HOLDS(r, -5, -2.2, 0, 0.4);
+  HOLDS(permutation, 1, 0);
 
   const solvent_array *result = RESULT(2, 2), *reflectors = RESULT(2, 2), *tau = RESULT(2);
   OK(solvent_qr_r(queue, a, result, NULL));

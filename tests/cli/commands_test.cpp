@@ -54,6 +54,12 @@ TEST_P(OnDevice, EveryCommandWritesResultsThatMeetTheContract) {
   const std::vector<Case> cases{
       {"cholesky a.npy", Operation::cholesky, Structure::positive_definite, 4, 4, {{"l", 2}}},
       {"qr a.npy", Operation::qr, Structure::general, 5, 3, {{"q", 2}, {"r", 2}}},
+      {"qr a.npy --pivoting",
+       Operation::qr_pivoted,
+       Structure::general,
+       3,
+       5,
+       {{"q", 2}, {"r", 2}, {"p", 1}}},
       {"eigh a.npy", Operation::eigh, Structure::hermitian, 3, 3, {{"w", 1}, {"v", 2}}},
       {"eigh a.npy --values-only", Operation::eigvalsh, Structure::hermitian, 3, 3, {{"w", 1}}},
       {"svd a.npy", Operation::svd, Structure::general, 3, 5, {{"u", 2}, {"s", 1}, {"vh", 2}}},
@@ -111,6 +117,14 @@ TEST_P(OnDevice, FullMakesTheFactorsSquare) {
   EXPECT_EQ(shape_of("out/q.npy") + shape_of("out/r.npy"), "(3, 3)(3, 2)");
   EXPECT_LT(report_of("svd a.npy --full --out out")["residual"].get<double>(), 1e-14);
   EXPECT_EQ(shape_of("out/u.npy") + shape_of("out/vh.npy"), "(3, 3)(2, 2)");
+}
+
+TEST_P(OnDevice, PivotingWritesTheOrderOfTheColumns) {
+  save("a.npy", {{{1, 2}, {3, 4}, {5, 7}}});
+  EXPECT_TRUE(succeeded(solvent("qr a.npy --pivoting --full --out out")));
+  EXPECT_EQ(shape_of("out/q.npy") + shape_of("out/p.npy"), "(3, 3)(2,)");
+  EXPECT_TRUE(near(load("out/p.npy", 0, 1), {{1}, {0}}, 0));
+  EXPECT_TRUE(contains(solvent("qr a.npy --out out").err, "p.npy is from an earlier run"));
 }
 
 TEST_P(OnDevice, WarnsWhichTriangleOfAnUnsymmetricMatrixWasUsed) {

@@ -3,6 +3,8 @@
 import numpy as np
 import scipy.linalg
 
+from solvent.linalg import PivotedQRResult
+
 DTYPES = ["float32", "float64", "complex64", "complex128"]
 
 
@@ -64,6 +66,8 @@ def reference(name, *arguments, **keywords):
     """NumPy's or SciPy's result, with the signs of vectors as Solvent chooses them."""
     if name == "cholesky_solve":
         return scipy.linalg.cho_solve((arguments[0], True), *arguments[1:], **keywords)
+    if name == "qr_pivoted":
+        return PivotedQRResult(*scipy.linalg.qr(*arguments, mode="economic", pivoting=True))
     module = np.linalg if hasattr(np.linalg, name) else scipy.linalg
     result = getattr(module, name)(*arguments, **keywords)
     if name == "eigh":

@@ -21,6 +21,7 @@ CALLS = {
     "inv of complex": (definite(2, 3, 3, dtype="complex64"),),
     "svd of hermitian": (A - 3 * np.eye(3, dtype="float32"), True, True, True),
     "lu_factor": (A[0],),
+    "qr_pivoted": (B[0],),
     "lu_solve": (scipy.linalg.lu_factor(A[0]), B[0]),
     "cholesky_solve": (np.linalg.cholesky(A[0]), B[0]),
     "solve_triangular": (A[0], B[0]),

@@ -31,6 +31,30 @@ def test_results(sides, dtype):
         assert_same(linalg.cholesky_solve(factor, b, upper=not lower), theirs)
 
 
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("shape", [(4, 4), (6, 3), (3, 6), (70, 40)])
+def test_qr_pivoted(shape, dtype):
+    batch = random(2, *shape, dtype=dtype)
+    for mode, their_mode in [("reduced", "economic"), ("complete", "full")]:
+        result = linalg.qr_pivoted(batch, mode)
+        assert result._fields == ("Q", "R", "P")
+        for a, *ours in zip(batch, *result, strict=True):
+            assert_same(tuple(ours), scipy.linalg.qr(a, mode=their_mode, pivoting=True))
+
+
+def test_qr_pivoted_of_failed_and_empty_matrices():
+    batch = np.array([[[1, 3], [2, 4]], [[1, 3], [np.inf, 4]]])
+    (q, r, p), status = linalg.qr_pivoted(batch, return_status=True)
+    assert status.tolist() == [0, -1] and p.tolist() == [[1, 0], [0, 1]]
+    assert_close(q[0] @ r[0], batch[0][:, p[0]])
+    assert np.isnan(q[1]).all() and np.isnan(r[1]).all()
+
+    assert linalg.qr_pivoted(np.ones((2, 0, 3))).P.tolist() == [[0, 1, 2]] * 2
+    assert_same(linalg.qr_pivoted(np.ones((3, 0)), "complete").Q, np.eye(3))
+    with pytest.raises(ValueError, match="use 'reduced' or 'complete'"):
+        linalg.qr_pivoted(batch, "economic")
+
+
 def test_batches_broadcast():
     a, b = definite(5, 1, 3, 3), random(4, 3, 2)
     x = np.linalg.solve(a, b)

@@ -74,6 +74,9 @@ class Operations : Arrays {
     const View reflectors = output({2, 2}), tau = output({2});
     qr(queue, a, q, r, {}, plain);
     CHECK(near(values(q), {-0.6, -0.8, -0.8, 0.6}) && near(values(r), {-5, -2.2, 0, 0.4}));
+    const View permutation = output<std::int32_t>({2});
+    qr_pivoted(queue, input({2, 2}, {2, 6, 4, 8}), q, r, permutation, {}, plain);
+    CHECK(near(values(r), {-10, -4.4, 0, 0.8}) && near(values<std::int32_t>(permutation), {1, 0}));
     qr_r(queue, a, q, {}, plain);
     CHECK(near(values(q), {-5, -2.2, 0, 0.4}));
     qr_reflectors(queue, a, reflectors, tau, {}, plain);

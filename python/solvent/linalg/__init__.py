@@ -1,4 +1,4 @@
-"""numpy.linalg's functions, and four of SciPy's, batched, on the device that holds the arrays.
+"""numpy.linalg's functions, and five of SciPy's, batched, on the device that holds the arrays.
 
 Each takes arrays of NumPy, PyTorch, CuPy or JAX and returns that kind; any other DLPack producer
 gets `solvent.DLPackArray`s. The last two dimensions are the matrix, and the others broadcast.
@@ -10,7 +10,17 @@ definite or singular at pivot p, -1 is not finite, -2 is not converged, -3 is a 
 """
 
 from solvent._errors import LinAlgError
-from solvent.linalg._factors import QRResult, SlogdetResult, cholesky, det, lu_factor, qr, slogdet
+from solvent.linalg._factors import (
+    PivotedQRResult,
+    QRResult,
+    SlogdetResult,
+    cholesky,
+    det,
+    lu_factor,
+    qr,
+    qr_pivoted,
+    slogdet,
+)
 from solvent.linalg._rank import lstsq, matrix_rank, pinv
 from solvent.linalg._solves import cholesky_solve, inv, lu_solve, solve, solve_triangular
 from solvent.linalg._spectra import EighResult, SVDResult, eigh, eigvalsh, svd, svdvals
@@ -18,6 +28,7 @@ from solvent.linalg._spectra import EighResult, SVDResult, eigh, eigvalsh, svd, 
 __all__ = [
     "EighResult",
     "LinAlgError",
+    "PivotedQRResult",
     "QRResult",
     "SVDResult",
     "SlogdetResult",
@@ -33,6 +44,7 @@ __all__ = [
     "matrix_rank",
     "pinv",
     "qr",
+    "qr_pivoted",
     "slogdet",
     "solve",
     "solve_triangular",

@@ -18,6 +18,12 @@ class QRResult(NamedTuple):
     R: Array
 
 
+class PivotedQRResult(NamedTuple):
+    Q: Array
+    R: Array
+    P: Array
+
+
 class SlogdetResult(NamedTuple):
     sign: Array
     logabsdet: Array
@@ -46,6 +52,10 @@ _QR = {
     "complete": Task(Plan("qr", full_matrices=True), wrapped=(0, 1)),
     "r": Task(Plan("qr_r"), wrapped=(0,)),
     "raw": Task(Plan("qr_reflectors"), wrapped=(0,)),
+}
+_QR_PIVOTED = {
+    "reduced": Task(Plan("qr_pivoted"), wrapped=(0, 1)),
+    "complete": Task(Plan("qr_pivoted", full_matrices=True), wrapped=(0, 1)),
 }
 
 
@@ -139,3 +149,32 @@ def _deprecated_qr(a: Array, mode: str, return_status: bool) -> Any:
     reflectors, _, status = execute(library, _QR["raw"], return_status, array)
     transposed = library.restore(library.operable(reflectors).swapaxes(-1, -2), array)
     return finish(wrap_like(a, transposed), status, return_status)
+
+
+_Mode = Literal["reduced", "complete"]
+
+
+@overload
+def qr_pivoted(
+    a: Array, mode: _Mode = "reduced", *, return_status: Literal[False] = False
+) -> PivotedQRResult: ...
+@overload
+def qr_pivoted(
+    a: Array, mode: _Mode = "reduced", *, return_status: Literal[True]
+) -> tuple[PivotedQRResult, Array]: ...
+@overload
+def qr_pivoted(a: Array, mode: str = "reduced", *, return_status: bool = False) -> Any: ...
+def qr_pivoted(a: Array, mode: str = "reduced", *, return_status: bool = False) -> Any:
+    """a[:, P] = Q R for each of the matrices (..., m, n), as `scipy.linalg.qr(pivoting=True)`.
+
+    Each step takes the longest remaining column, so R's diagonal falls in size. P (..., n) is
+    int32. A matrix that is not finite gets NaN in Q and R, and P in order.
+
+    By `mode`, with k = min(m, n):
+        "reduced": Q (..., m, k) and R (..., k, n), which SciPy calls "economic".
+        "complete": Q (..., m, m) and R (..., m, n), which SciPy calls "full".
+    """
+    if mode not in ("reduced", "complete"):
+        raise ValueError(f"Unrecognized mode '{mode}': use 'reduced' or 'complete'")
+    q, r, permutation, status = call(_QR_PIVOTED[mode], return_status, a)
+    return finish(PivotedQRResult(q, r, permutation), status, return_status)
