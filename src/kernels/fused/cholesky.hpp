@@ -35,22 +35,16 @@ SV_INLINE unsigned read_lower_rows(const Tile<T>& tile, T (&rows)[slots<N>][N]) 
 SV_INLINE int factor_cholesky(T (&rows)[slots<N>][N], const Tile<T>& tile) {
   int status = ok;
   for_steps<N>(N, [&](Step step) {
-    R pivot = broadcast(real(step.get(rows[step.slot()])), step.owner());
+    const R pivot = broadcast(real(step.get(rows[step.slot()])), step.owner());
     if (!(pivot > 0) && status == ok) status = step.k + 1;
-    // The estimate of the root takes no subnormal numbers.
-    constexpr R boost = 0x1p32;
-    const bool small = pivot < tiny_square;
-    pivot *= small ? boost * boost : 1;
-    R inverse = inverse_root(pivot);
-    const R root = root_from(pivot, inverse) * (small ? 1 / boost : 1);
-    inverse *= small ? boost : 1;
+    const Root root(pivot);
 
     T factor[slots<N>];
     SV_UNROLL
     for (int s = 0; s < slots<N>; ++s) {
-      factor[s] = s < step.slot() ? T(0) : step.get(rows[s]) * inverse;
+      factor[s] = s < step.slot() ? T(0) : step.get(rows[s]) * root.inverse;
       if (s == step.slot() && lane() <= step.owner()) {
-        factor[s] = lane() == step.owner() ? T(root) : T(0);
+        factor[s] = lane() == step.owner() ? T(root.value) : T(0);
       }
     }
     for_slots<N>([&](int s, int i) { tile[step.k].set(i, factor[s]); });

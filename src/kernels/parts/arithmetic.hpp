@@ -2,7 +2,7 @@
 // hardware's estimates are biased, which thousands of rotations would add up, so each is refined.
 #pragma once
 
-#include "kernels/parts/group.hpp"
+#include "kernels/element.hpp"
 
 namespace solvent::kernels {
 
@@ -44,13 +44,14 @@ SV_INLINE int working_shift(unsigned magnitude) {
 }
 
 /// 1 / sqrt(x) for a normal x.
-SV_INLINE R inverse_root(R x) {
-  const R estimate = rsqrt_estimate(x);
-  const R error = fma(-x * estimate, estimate, R(1));
-  if constexpr (is_single) {
-    return fma(estimate * R(0.5), error, estimate);
+template <class Real>
+SV_INLINE Real inverse_root(Real x) {
+  const Real estimate = rsqrt_estimate(x);
+  const Real error = fma(-x * estimate, estimate, Real(1));
+  if constexpr (sizeof(Real) == 4) {
+    return fma(estimate * Real(0.5), error, estimate);
   } else {
-    return fma(estimate * error, fma(error, R(0.375), R(0.5)), estimate);
+    return fma(estimate * error, fma(error, Real(0.375), Real(0.5)), estimate);
   }
 }
 
@@ -60,12 +61,29 @@ SV_INLINE R root_from(R x, R inverse) {
   return fma(fma(-root, root, x), inverse * R(0.5), root);
 }
 
-/// 1 / x, for an x whose square is normal.
-SV_INLINE R reciprocal(R x) {
-  const R estimate = reciprocal_estimate(x);
-  const R error = fma(-x, estimate, R(1));
-  return fma(estimate, is_single ? error : fma(error, error, error), estimate);
+/// The square root of any positive number, and its reciprocal.
+struct Root {
+  R value, inverse;
+
+  SV_INLINE explicit Root(R x) {
+    // The estimate takes no subnormal numbers.
+    constexpr R boost = 0x1p32;
+    const bool small = x < tiny_square;
+    x *= small ? boost * boost : 1;
+    inverse = inverse_root(x);
+    value = root_from(x, inverse) * (small ? 1 / boost : 1);
+    inverse *= small ? boost : 1;
+  }
+};
+
+/// 1 / x, where both are normal.
+template <class Real>
+SV_INLINE Real reciprocal(Real x) {
+  const Real estimate = reciprocal_estimate(x);
+  const Real error = fma(-x, estimate, Real(1));
+  return fma(estimate, sizeof(Real) == 4 ? error : fma(error, error, error), estimate);
 }
+/// For an x whose square is normal.
 SV_INLINE Complex<R> reciprocal(Complex<R> x) { return conj(x) * reciprocal(square(x)); }
 
 /// Divides by a number of any size. Exact quotients come out exact, so that equal rows cancel.

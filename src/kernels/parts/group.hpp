@@ -1,13 +1,12 @@
 // A fused kernel's constants, and the group of neighbouring lanes that shares one matrix.
 //
 // Warps never talk to each other. All groups of a warp run the same collective calls, so control
-// flow around those depends on the warp, never on one matrix. Index i of a row or column belongs
-// to lane i % lanes, which keeps it in slot i / lanes.
+// flow around those depends on the warp, never on one matrix.
 #pragma once
 
 #include "kernels/fused/arguments.hpp"
 #include "kernels/fused/layout.hpp"
-#include "kernels/scalar.hpp"
+#include "kernels/parts/lanes.hpp"
 
 #define SV_FUSED_KERNEL(name) \
   SV_KERNEL(name, solvent::kernels::FusedArguments, SV_WARPS* SV_WARP_SIZE, SV_BLOCKS)
@@ -19,32 +18,19 @@ constexpr Config config{SV_DTYPE, SV_ROWS,  SV_COLS,  SV_EXACT != 0,
 constexpr auto family = static_cast<Family>(SV_FAMILY);
 constexpr Layout layout{family, config};
 
-using T = Element<SV_DTYPE>::Type;
-using R = RealOf<T>;
-
 constexpr int M = SV_ROWS;
 constexpr int N = SV_COLS;
-constexpr int lanes = SV_LANES;
-constexpr int groups_per_warp = SV_WARP_SIZE / lanes;
 constexpr int group_bytes = layout.stride * pack_bytes;
-constexpr R epsilon = Traits<R>::epsilon;
 
 template <int bits>
 constexpr bool has_mode = config.has(bits);
 
-SV_INLINE constexpr int divide_up(int count, int size) { return (count + size - 1) / size; }
 template <int count>
 constexpr int slots = (count + lanes - 1) / lanes;
 
 SV_INLINE int rows_of(const FusedArguments& args) { return SV_EXACT ? M : args.m; }
 SV_INLINE int cols_of(const FusedArguments& args) { return SV_EXACT ? N : args.n; }
 
-SV_INLINE int warp_lane() { return static_cast<unsigned>(thread_index()) % SV_WARP_SIZE; }
-SV_INLINE int lane() { return static_cast<unsigned>(thread_index()) % lanes; }
-SV_INLINE int group_in_warp() { return static_cast<unsigned>(warp_lane()) / lanes; }
-SV_INLINE int group_in_block() { return static_cast<unsigned>(thread_index()) / lanes; }
-/// The index that this lane keeps in `slot`.
-SV_INLINE int owned(int slot) { return slot * lanes + lane(); }
 
 /// The matrices of this warp. In the last warp, groups without one work on zeros.
 struct Batch {
@@ -86,42 +72,6 @@ struct Batch {
     }
   }
 };
-
-/// `value` of the group's lane `source`.
-template <class E>
-SV_INLINE E broadcast(E value, int source) {
-  if constexpr (lanes == 1) {
-    return value;
-  } else {
-    return shuffle(value, source, lanes);
-  }
-}
-template <class E>
-SV_INLINE Complex<E> broadcast(Complex<E> value, int source) {
-  return {broadcast(value.re, source), broadcast(value.im, source)};
-}
-
-/// Every lane gets the same bits.
-template <class E>
-SV_INLINE E group_sum(E value) {
-  SV_UNROLL
-  for (int mask = lanes / 2; mask > 0; mask /= 2) value += shuffle_xor(value, mask);
-  return value;
-}
-
-template <class E>
-SV_INLINE E group_max(E value) {
-  SV_UNROLL
-  for (int mask = lanes / 2; mask > 0; mask /= 2) value = max(value, shuffle_xor(value, mask));
-  return value;
-}
-SV_INLINE unsigned group_max(unsigned value) {
-  if constexpr (lanes == SV_WARP_SIZE) {
-    return warp_max(value);
-  } else {
-    return group_max<unsigned>(value);
-  }
-}
 
 /// Bit l is the condition of the group's lane l.
 SV_INLINE unsigned group_ballot(bool condition) {
