@@ -24,6 +24,14 @@ class Call {
   /// In a size query nothing may be enqueued or read, and scratch memory is null.
   bool is_query() const { return query_; }
 
+  /// The matrices whose results from the next routine are not needed: those with this rank.
+  struct Settled {
+    Matrices ranks;
+    int rank = 0;
+  };
+  const Settled& settled() const { return settled_; }
+  void settle(const Settled& settled) { settled_ = settled; }
+
   /// Uninitialised device memory, aligned to 256 bytes, until the innermost Scope or the call ends.
   void* scratch(std::size_t bytes);
   Matrices scratch(DType dtype, std::int64_t batch, std::int64_t rows, std::int64_t cols);
@@ -51,6 +59,7 @@ class Call {
   Workspace workspace_;
   Allocator allocator_;
   bool query_;
+  Settled settled_;
   std::vector<void*> blocks_;
   std::size_t used_ = 0, peak_ = 0;
 };

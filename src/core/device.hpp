@@ -14,6 +14,7 @@
 namespace solvent::core {
 
 class FusedOperations;
+class OwnRoutines;
 class Products;
 class Routines;
 class Utilities;
@@ -51,6 +52,7 @@ class Stream {
   /// Null if the device has none.
   virtual FusedOperations* fused() = 0;
   /// Each is null if the device has none.
+  virtual OwnRoutines* own_routines() { return nullptr; }
   virtual Products* own_products() { return nullptr; }
   virtual Products* vendor_products() { return nullptr; }
   /// As route_table, for ProductOperations. A size is matmul's largest, or a sparse product's k.

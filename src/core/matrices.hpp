@@ -44,6 +44,11 @@ struct Matrices {
     return {at(first), dtype, present, count, rows, cols, batch_stride, row_stride, col_stride};
   }
 
+  /// What is left of each matrix from this entry on.
+  Matrices from(std::int64_t row, std::int64_t col) const {
+    return {at(0, row, col), dtype, present, batch, rows - row, cols - col, batch_stride, row_stride, col_stride};
+  }
+
   /// The top left corner of each matrix.
   Matrices corner(std::int64_t height, std::int64_t width) const {
     return {data, dtype, present, batch, height, width, batch_stride, row_stride, col_stride};

@@ -85,7 +85,21 @@ class Routines {
                     const Matrices& b, const Matrices& c) = 0;
 };
 
-/// Whole operations in one launch, on operands of any strides, with no scratch memory and no wait.
+/// Our own kernels as routines. They only enqueue, and pass over the matrices that the call has
+/// settled.
+class OwnRoutines : public Routines {
+ public:
+  /// Whether they serve every routine that the operation needs. Never true for an empty matrix.
+  virtual bool serves(Operation operation, DType dtype, std::int64_t m, std::int64_t n) const = 0;
+  /// Given a `tau` of this many rows, geqrf may factor a tall matrix by a reduction tree, and keep
+  /// the tree there. R is where it always is, but only ormqr and form_q can read the reflectors.
+  virtual std::int64_t tree_rows(std::int64_t m, std::int64_t n) const = 0;
+  /// The first columns of Q, at least as many as there are reflectors.
+  virtual void form_q(Call& call, const Matrices& reflectors, const Matrices& tau,
+                      const Matrices& q) = 0;
+};
+
+/// Whole operations, on operands of any strides, with no scratch memory and no wait.
 class FusedOperations {
  public:
   virtual ~FusedOperations() = default;

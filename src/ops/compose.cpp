@@ -44,8 +44,11 @@ class Chunks {
     const double bytes_each =
         entries * method_.copies * static_cast<double>(size_of(problem.dtype())) +
         sizeof(kernels::Record);
-    auto most = static_cast<std::int64_t>(
-        std::max((stream.is_host() ? host_chunk_bytes : device_chunk_bytes) / bytes_each, 1.0));
+    const double fitting =
+        route.routines != nullptr
+            ? fitting_own_workspace(problem)
+            : (stream.is_host() ? host_chunk_bytes : device_chunk_bytes) / bytes_each;
+    auto most = static_cast<std::int64_t>(std::max(fitting, 1.0));
     if (plan_.workers > 1) {
       most = std::min(most, divided_up(matrices, chunks_per_worker * plan_.workers));
     }
@@ -58,12 +61,8 @@ class Chunks {
 
   void run(core::Call& call, std::int64_t chunk) const {
     const std::int64_t first = chunk % per_run_ * size_;
-    const Problem problem =
-        slice(runs_.at(chunk / per_run_), first, std::min(size_, runs_.first().batch() - first));
-    const core::Call::Scope scope(call);
-    Steps steps(call, problem, method_, route_.own);
-    method_.compose(steps, problem);
-    steps.report();
+    run(call,
+        slice(runs_.at(chunk / per_run_), first, std::min(size_, runs_.first().batch() - first)));
   }
 
   /// The workspace that one worker needs. Chunks differ only in that a run's last may be shorter.
@@ -82,6 +81,34 @@ class Chunks {
   }
 
  private:
+  void run(core::Call& call, const Problem& problem) const {
+    const core::Call::Scope scope(call);
+    Steps steps(call, problem, method_, route_);
+    method_.compose(steps, problem);
+    steps.report();
+  }
+
+  /// How many matrices our own routines can take in three times the input's memory, or in
+  /// device_chunk_bytes. Outputs count as unusable, as they do in a size query without addresses.
+  double fitting_own_workspace(const Problem& problem) const {
+    constexpr std::int64_t sample_size = 256;
+    constexpr double alignment_bytes = 32 << 10;
+    Problem sample = slice(problem, 0, sample_size);
+    for (Matrices& output : sample.outputs) output.data = nullptr;
+    std::size_t unused = 0;
+    core::Call query(stream_, {.workspace_size = &unused});
+    run(query, sample);
+
+    double input_bytes = 0;
+    for (const Matrices& input : problem.inputs) {
+      input_bytes += static_cast<double>(input.batch_stride == 0 ? 1 : input.batch) *
+                     static_cast<double>(input.rows) * static_cast<double>(input.cols) *
+                     static_cast<double>(size_of(input.dtype));
+    }
+    return (std::max(3 * input_bytes, device_chunk_bytes) - alignment_bytes) * sample_size /
+           static_cast<double>(query.peak_bytes());
+  }
+
   core::Stream& stream_;
   const Runs& runs_;
   const Route& route_;

@@ -5,6 +5,7 @@
 //
 // Every matrix gets the triangular solve, which keeps more digits when columns differ in scale.
 // Those that R's singular values show to be deficient then take y from R's SVD instead.
+#include "ops/qr.hpp"
 #include "ops/request.hpp"
 #include "ops/svd.hpp"
 
@@ -28,13 +29,15 @@ class SmallSystem {
 
   /// Notes the ranks too. Returns the singular values, if they are wanted.
   Matrices solve() {
+    if (const auto values = solve_fused()) return *values;
     steps_.copy(y_, c_);
     solve_by_substitution();
 
     // Which steps run depends on the whole chunk, but no matrix's results do.
     const bool wants_values = problem_.outputs[3].present;
     Matrices values;
-    if (steps_.may_read_before(Routine::gesvd)) {
+    const bool may_read = steps_.may_read_before(Routine::gesvd);
+    if (may_read || steps_.own_routines() != nullptr) {
       if (wants_values) {
         values = decompose(steps_, r_).s;
         count_rank(values);
@@ -42,15 +45,33 @@ class SmallSystem {
       } else {
         prove_rank();
       }
-      if (steps_.all_have_rank(r_.rows)) return values;
+      if (may_read && steps_.all_have_rank(r_.rows)) return values;
     }
+    steps_.settle_rank(r_.rows);
     const Decomposition parts = decompose(steps_, r_, square_);
-    if (!values.present) count_rank(values = parts.s);
+    if (!values.present) count_rank(parts.s);
     solve_deficient(parts);
-    return values;
+    steps_.settle_rank(0);
+    return values.present ? values : parts.s;
   }
 
  private:
+  /// A small triangle is a whole problem for a fused kernel, which has the same guard. It cannot
+  /// take an absolute cut-off, which is scaled with each matrix.
+  std::optional<Matrices> solve_fused() {
+    if (steps_.own_routines() == nullptr || problem_.atol != 0) return std::nullopt;
+    const Matrices values = steps_.scratch(real_of(qr_.dtype), r_.rows, 1);
+    const Matrices info = steps_.scratch(DType::int32, 1, 1);
+    Problem small{Operation::lstsq, {wide_ ? r_.transposed() : r_, y_}, {y_, {}, steps_.ranks()}, info};
+    if (problem_.outputs[3].present) small.outputs[3] = values;
+    small.rcond = problem_.rcond;
+    if (!steps_.has_fused(small)) return std::nullopt;
+    steps_.copy(qr_, r_, {.band = upper_part, .conjugate = wide_});
+    steps_.run_fused(small);
+    steps_.judge(Expect::converged, diagonal_of(r_).corner(1, 1), info);
+    return values;
+  }
+
   void copy_triangle() { steps_.copy(qr_, r_, {.band = upper_part}); }
 
   void solve_by_substitution() {
@@ -96,12 +117,12 @@ void compose_lstsq(Steps& steps, const Problem& problem) {
   const bool wide = a.rows < a.cols;
   const Matrices tall = wide ? a.transposed() : a;
   const std::int64_t k = tall.cols;
-  const Matrices qr = steps.scratch(tall.rows, k), tau = steps.scratch(k, 1);
+  const Matrices qr = steps.scratch(tall.rows, k), tau = tau_for(steps, tall);
   const Matrices y = steps.scratch(tall.rows, b.cols);
 
   steps.load(Survey::scale_of_a, tall, qr, {.conjugate = wide});
   steps.load(Survey::scale_of_b, b, y.corner(b.rows, b.cols));
-  steps.fill(rows_from(y, b.rows), Outside::zero);
+  steps.fill(y.from(b.rows, 0), Outside::zero);
   steps.condition();
   steps.call(Routine::geqrf, &Routines::geqrf, qr, tau);
   if (!wide) steps.call(Routine::ormqr, &Routines::ormqr, true, qr, tau, y);
@@ -113,7 +134,7 @@ void compose_lstsq(Steps& steps, const Problem& problem) {
 
   steps.store(y, x, {.rescale = like_solution});
   if (residuals.present) {
-    steps.run(kernels::Residuals{block_of(rows_from(y, a.cols)), block_of(residuals),
+    steps.run(kernels::Residuals{block_of(y.from(a.cols, 0)), block_of(residuals),
                                  static_cast<int>(k)});
   }
   steps.store_ranks(rank);

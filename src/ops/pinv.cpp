@@ -16,7 +16,7 @@ void compose_pinv(Steps& steps, const Problem& problem) {
   const Decomposition parts = decompose(steps, work, steps.scratch(work.rows, work.cols));
   count_rank(steps, problem, parts.s);
   steps.scale_columns(parts.u, reciprocals(steps, parts.s));
-  if (steps.is_own()) {
+  if (steps.is_fused()) {
     steps.run(kernels::ShortProduct{block_of(parts.u), block_of(parts.v), block_of(work)});
   } else {
     steps.call(Routine::gemm, &Routines::gemm, Transpose::none, parts.for_v(true), parts.u, parts.v,

@@ -1,6 +1,6 @@
 // Householder QR: qr, qr_r, qr_reflectors, form_q and apply_q.
-#include "ops/request.hpp"
-#include "ops/steps.hpp"
+#include "ops/qr.hpp"
+
 
 namespace solvent {
 namespace ops {
@@ -8,18 +8,15 @@ namespace {
 
 constexpr Manner as_r{.band = upper_part, .rescale = like_a};
 
-/// Factors A in `work`, and returns tau.
-Matrices factor(Steps& steps, const Matrices& a, const Matrices& work) {
-  const Matrices tau = steps.scratch(std::min(a.rows, a.cols), 1);
+void factor(Steps& steps, const Matrices& a, const Matrices& work, const Matrices& tau) {
   steps.load(Survey::scale_of_a, a, work);
   steps.condition();
   steps.call(Routine::geqrf, &Routines::geqrf, work, tau);
-  return tau;
 }
 
 /// Turns `q`, whose first columns hold the reflectors, into Q.
 void expand(Steps& steps, const Matrices& q, const Matrices& tau, const Matrices& output) {
-  steps.fill(rows_from(q.transposed(), tau.rows),
+  steps.fill(q.transposed().from(tau.rows, 0),
              is_empty(tau) ? Outside::identity : Outside::zero);
   steps.call(Routine::orgqr, &Routines::orgqr, q, tau);
   steps.store(q, output);
@@ -31,26 +28,27 @@ Matrices load_tau(Steps& steps, const Problem& problem) {
   return tau;
 }
 
+/// Vendors' routines form Q where the reflectors are, and ours elsewhere.
+bool factors_in_q(const Steps& steps, const Problem& problem) {
+  return steps.own_routines() == nullptr && problem.outputs[0].cols == problem.n();
+}
+
 void compose_qr(Steps& steps, const Problem& problem) {
-  const Matrices& a = problem.inputs[0];
-  const Matrices q = steps.work_for(problem.outputs[0], a);
-  const bool fits = q.cols == a.cols;
-  const Matrices work = fits ? q : steps.scratch(a.rows, a.cols);
-  const Matrices tau = factor(steps, a, work);
-  steps.store(work, problem.outputs[1], as_r);
-  if (!fits) steps.copy(work, q.corner(q.rows, tau.rows));
-  expand(steps, q, tau, problem.outputs[0]);
+  const Matrices work = qr_work(steps, problem), tau = tau_for(steps, work);
+  factor(steps, problem.inputs[0], work, tau);
+  store_q_and_r(steps, problem, work, tau);
 }
 
 void compose_qr_r(Steps& steps, const Problem& problem) {
   const Matrices work = steps.scratch(problem.m(), problem.n());
-  factor(steps, problem.inputs[0], work);
+  factor(steps, problem.inputs[0], work, tau_for(steps, work));
   steps.store(work, problem.outputs[0], as_r);
 }
 
 void compose_qr_reflectors(Steps& steps, const Problem& problem) {
   const Matrices work = steps.work_for(problem.outputs[0], problem.inputs[0]);
-  const Matrices tau = factor(steps, problem.inputs[0], work);
+  const Matrices tau = steps.scratch(problem.outputs[1].rows, 1);
+  factor(steps, problem.inputs[0], work, tau);
   steps.store(work, problem.outputs[0], {.scaled = upper_part, .rescale = like_a});
   steps.store(tau, problem.outputs[1]);
 }
@@ -82,17 +80,6 @@ void compose_apply_q(Steps& steps, const Problem& problem) {
   steps.condition();
   steps.call(Routine::ormqr, &Routines::ormqr, adjoint, reflectors, tau, work);
   steps.store(work, product, {.conjugate = conjugate, .rescale = like_b});
-}
-
-/// `columns` are those of the caller's Q, if there is one.
-Request qr_request(const Queue& queue, const ConstView& a, std::optional<std::int64_t> columns,
-                   const Options& options) {
-  Request request(queue, Operation::qr, options);
-  const auto [m, n, k] = request.matrices("a", a);
-  const std::int64_t inner = (columns ? *columns == m : options.full_matrices) ? m : k;
-  request.output("q", a.dtype(), {m, inner});
-  request.output("r", a.dtype(), {inner, n});
-  return request;
 }
 
 Request qr_r_request(const Queue& queue, const ConstView& a, const Options& options) {
@@ -138,6 +125,39 @@ Request apply_q_request(const Queue& queue, const ConstView& reflectors, const C
 
 }  // namespace
 
+Matrices tau_for(Steps& steps, const Matrices& a) {
+  const core::OwnRoutines* own = is_empty(a) ? nullptr : steps.own_routines();
+  return steps.scratch(own != nullptr ? own->tree_rows(a.rows, a.cols) : std::min(a.rows, a.cols), 1);
+}
+
+Matrices qr_work(Steps& steps, const Problem& problem) {
+  if (factors_in_q(steps, problem)) return steps.work_for(problem.outputs[0], problem.inputs[0]);
+  return steps.scratch(problem.m(), problem.n());
+}
+
+void store_q_and_r(Steps& steps, const Problem& problem, const Matrices& work, const Matrices& tau) {
+  const Matrices& output = problem.outputs[0];
+  steps.store(work, problem.outputs[1], as_r);
+  if (factors_in_q(steps, problem)) return expand(steps, work, tau, output);
+  const Matrices q = steps.work_for(output);
+  if (steps.own_routines() == nullptr || is_empty(work)) {
+    steps.copy(work, q.corner(q.rows, tau.rows));
+    return expand(steps, q, tau, output);
+  }
+  steps.form_q(work.corner(work.rows, std::min(work.rows, work.cols)), tau, q);
+  steps.store(q, output);
+}
+
+Request qr_request(const Queue& queue, Operation operation, const ConstView& a, std::optional<std::int64_t> columns,
+                   const Options& options) {
+  Request request(queue, operation, options);
+  const auto [m, n, k] = request.matrices("a", a);
+  const std::int64_t inner = (columns ? *columns == m : options.full_matrices) ? m : k;
+  request.output("q", a.dtype(), {m, inner});
+  request.output("r", a.dtype(), {inner, n});
+  return request;
+}
+
 const Method qr_method{
     .compose = compose_qr, .routines = set_of(Routine::geqrf, Routine::orgqr), .normwise = true};
 const Method qr_r_method{
@@ -154,11 +174,11 @@ const Method apply_q_method{compose_apply_q, set_of(Routine::ormqr)};
 
 void qr(const Queue& queue, const ConstView& a, const View& q, const View& r,
         const Options& options) {
-  ops::qr_request(queue, a, ops::size_from_end(q, 1), options).run({&q, &r});
+  ops::qr_request(queue, Operation::qr, a, ops::size_from_end(q, 1), options).run({&q, &r});
 }
 
 QrResult qr(const Queue& queue, const ConstView& a, const Options& options) {
-  const auto results = ops::qr_request(queue, a, std::nullopt, options).run_allocating();
+  const auto results = ops::qr_request(queue, Operation::qr, a, std::nullopt, options).run_allocating();
   return {results[0], results[1]};
 }
 

@@ -1,6 +1,5 @@
 // Householder QR with column pivoting.
-#include "ops/request.hpp"
-#include "ops/steps.hpp"
+#include "ops/qr.hpp"
 
 namespace solvent {
 namespace ops {
@@ -24,22 +23,14 @@ Matrices factor(Steps& steps, const Matrices& a, const Matrices& work,
 }
 
 void compose_qr_pivoted(Steps& steps, const Problem& problem) {
-  const Matrices &a = problem.inputs[0], &q = problem.outputs[0];
-  const Matrices work = q.cols == a.cols ? steps.work_for(q, a) : steps.scratch(a.rows, a.cols);
-  const Matrices tau = factor(steps, a, work, problem.outputs[2]);
-  steps.store(work, problem.outputs[1], {.band = upper_part, .rescale = like_a});
-  form_q_method.compose(steps, {Operation::form_q, {work, tau}, {q}});
+  const Matrices work = qr_work(steps, problem);
+  store_q_and_r(steps, problem, work, factor(steps, problem.inputs[0], work, problem.outputs[2]));
 }
 
-/// `columns` are those of the caller's Q, if there is one.
 Request qr_pivoted_request(const Queue& queue, const ConstView& a,
                            std::optional<std::int64_t> columns, const Options& options) {
-  Request request(queue, Operation::qr_pivoted, options);
-  const auto [m, n, k] = request.matrices("a", a);
-  const std::int64_t inner = (columns ? *columns == m : options.full_matrices) ? m : k;
-  request.output("q", a.dtype(), {m, inner});
-  request.output("r", a.dtype(), {inner, n});
-  request.output("permutation", DType::int32, {n});
+  Request request = qr_request(queue, Operation::qr_pivoted, a, columns, options);
+  request.output("permutation", DType::int32, {*(a.shape().end() - 1)});
   return request;
 }
 

@@ -81,15 +81,15 @@ void Request::dispatch(const View& status) {
   if (options_.route_taken != nullptr) *options_.route_taken = route.name();
 
   if (options_.workspace_size != nullptr) {
-    const bool composed = runs.count() > 0 && !route.is_one_kernel;
+    const bool composed = runs.count() > 0 && !route.is_whole;
     *options_.workspace_size = composed ? workspace_for(stream, runs, route) : 0;
     return;
   }
   log_route(stream, runs.first(), route);
   if (runs.count() == 0) return;
-  if (!route.is_one_kernel) return compose(stream, runs, route, options_);
-  route.own->run(runs.first());
-  for (std::int64_t i = 1; i < runs.count(); ++i) route.own->run(runs.at(i));
+  if (!route.is_whole) return compose(stream, runs, route, options_);
+  route.fused->run(runs.first());
+  for (std::int64_t i = 1; i < runs.count(); ++i) route.fused->run(runs.at(i));
 }
 
 Request system_request(const Queue& queue, Operation operation, const char* name,

@@ -33,13 +33,15 @@ class Offer {
   std::optional<Route> own() const {
     core::FusedOperations* fused = stream_.fused();
     // An empty matrix needs no kernel, and goes wherever the thinnest that is not empty would.
-    const auto serves = [&](Operation operation) {
-      return fused != nullptr &&
-             fused->serves(operation, problem_.dtype(), std::max<std::int64_t>(problem_.m(), 1),
-                           std::max<std::int64_t>(problem_.n(), 1));
+    const auto serves = [&](const auto* kernels, Operation operation) {
+      return kernels != nullptr &&
+             kernels->serves(operation, problem_.dtype(), std::max<std::int64_t>(problem_.m(), 1),
+                             std::max<std::int64_t>(problem_.n(), 1));
     };
-    if (serves(problem_.operation)) return Route{fused, !is_empty_};
-    if (method_.built_on && serves(*method_.built_on)) return Route{fused, false};
+    if (serves(fused, problem_.operation)) return Route{.fused = fused, .is_whole = !is_empty_};
+    core::OwnRoutines* routines = stream_.own_routines();
+    if (serves(routines, problem_.operation)) return Route{.routines = routines};
+    if (method_.built_on && serves(fused, *method_.built_on)) return Route{.fused = fused};
     return std::nullopt;
   }
 
@@ -78,18 +80,18 @@ class Offer {
 
   /// Why the route cannot run now; empty if it can.
   std::string_view obstacle(const Route& route) const {
-    if (route.is_one_kernel || problem_.batch() == 0 || !stream_.capturing()) return {};
+    if (route.is_whole || problem_.batch() == 0 || !stream_.capturing()) return {};
     return reason_to_wait(route);
   }
 
   /// Empty if the route only enqueues.
   std::string_view reason_to_wait(const Route& route) const {
-    if (route.is_one_kernel) return {};
+    if (route.is_whole) return {};
     if (stream_.utilities() == nullptr)
       return "without a kernel compiler it works through the host";
     if (core::utilities_wait(stream_)) return "some of its steps work through the host";
     std::string_view reason;
-    if (route.own != nullptr) return reason;
+    if (route.is_own()) return reason;
     each_routine([&](Routine routine) {
       if (!stream_.routines().has(routine, problem_.dtype())) {
         reason = "without the vendor's library it works through the host";
@@ -172,7 +174,7 @@ class Offer {
 }  // namespace
 
 std::string Route::name() const {
-  if (own != nullptr) return "own";
+  if (is_own()) return "own";
   return variant.empty() ? "vendor" : std::string(variant_prefix) + variant;
 }
 
@@ -186,7 +188,7 @@ Route choose_route(core::Stream& stream, const Problem& problem, std::string_vie
     core::fail(ErrorCode::unsupported, "{}: a graph cannot capture the route '{}', as {}",
                describe(stream, problem), route->name(), reason);
   }
-  if (route->own == nullptr && problem.batch() > 0) offer.require_routines();
+  if (!route->is_own() && problem.batch() > 0) offer.require_routines();
   return std::move(*route);
 }
 

@@ -8,13 +8,15 @@
 namespace solvent::ops {
 
 struct Route {
-  /// Null on a vendor route.
-  core::FusedOperations* own = nullptr;
-  /// Whether `own` does the whole operation, so that nothing is composed.
-  bool is_one_kernel = false;
+  /// The "own" route has one of these two, and a vendor route neither.
+  core::FusedOperations* fused = nullptr;
+  core::OwnRoutines* routines = nullptr;
+  /// Whether `fused` does the whole operation, so that nothing is composed.
+  bool is_whole = false;
   /// The NAME of "vendor:NAME", or empty.
   std::string variant{};
 
+  bool is_own() const { return fused != nullptr || routines != nullptr; }
   std::string name() const;
 };
 

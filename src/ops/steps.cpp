@@ -17,11 +17,10 @@ Band transposed(Band band) { return {-band.highest, -band.lowest}; }
 
 }  // namespace
 
-Steps::Steps(core::Call& call, const Problem& problem, const Method& method,
-             core::FusedOperations* own)
+Steps::Steps(core::Call& call, const Problem& problem, const Method& method, const Route& route)
     : call_(call),
       utilities_(core::utilities_of(call)),
-      own_(own),
+      route_(route),
       dtype_(problem.dtype()),
       batch_(problem.batch()),
       records_(static_cast<kernels::Record*>(
@@ -120,20 +119,42 @@ void Steps::report() {
   if (status_.present || ranks_.present) run(kernels::Report{block_of(status_), block_of(ranks_)});
 }
 
-bool Steps::run_own(const Problem& problem) {
-  if (own_ != nullptr && !call_.is_query()) own_->run(problem);
-  return own_ != nullptr;
+Routines& Steps::routines_for(Routine routine) const {
+  if (route_.routines != nullptr) return *route_.routines;
+  return core::routines_of(call_.stream(), routine, dtype_);
+}
+
+void Steps::form_q(const Matrices& reflectors, const Matrices& tau, const Matrices& q) {
+  const core::Call::Scope scope(call_);
+  route_.routines->form_q(call_, reflectors, tau, q);
+}
+
+bool Steps::has_fused(const Problem& problem) const {
+  // A route that builds on an operation has asked for it already.
+  return is_fused() ||
+         (route_.is_own() &&
+          call_.stream().fused()->serves(problem.operation, dtype_, problem.m(), problem.n()));
+}
+
+void Steps::run_fused(const Problem& problem) {
+  if (!call_.is_query()) call_.stream().fused()->run(problem);
 }
 
 bool Steps::gesvd_takes_wide() const {
-  return own_ == nullptr &&
-         core::routines_of(call_.stream(), Routine::gesvd, dtype_).gesvd_takes_wide();
+  return !is_fused() && routines_for(Routine::gesvd).gesvd_takes_wide();
 }
 
 bool Steps::may_read_before(Routine routine) const {
-  core::Stream& stream = call_.stream();
-  return stream.is_host() ||
-         !core::routines_of(stream, routine, dtype_).capturable(routine, call_.variant());
+  return call_.stream().is_host() || !routines_for(routine).capturable(routine, call_.variant());
+}
+
+Matrices Steps::ranks() const {
+  constexpr std::int64_t stride = sizeof(kernels::Record) / sizeof(int);
+  return {records_ != nullptr ? &records_->rank : nullptr, DType::int32, true, batch_, 1, 1, stride};
+}
+
+void Steps::settle_rank(std::int64_t rank) {
+  call_.settle({rank > 0 ? ranks() : Matrices{}, static_cast<int>(rank)});
 }
 
 bool Steps::all_have_rank(std::int64_t rank) {

@@ -6,6 +6,7 @@
 #include "core/staging.hpp"
 #include "core/task.hpp"
 #include "ops/methods.hpp"
+#include "ops/route_choice.hpp"
 
 namespace solvent::ops {
 
@@ -42,17 +43,12 @@ inline Matrices as_lower(Triangle triangle, const Matrices& x) {
   return triangle == Triangle::lower ? x : x.transposed();
 }
 
-inline Matrices rows_from(Matrices x, std::int64_t first) {
-  x.data = x.at(0, first);
-  return x.corner(x.rows - first, x.cols);
-}
-
 /// What a Method is written in: the steps on one chunk of a batch. A method loads its inputs
 /// into packed work matrices, conditions them, calls routines, and stores the results. All that
 /// is learnt on the way stays on the device, in a kernels::Record for each matrix.
 class Steps {
  public:
-  Steps(core::Call& call, const Problem& problem, const Method& method, core::FusedOperations* own);
+  Steps(core::Call& call, const Problem& problem, const Method& method, const Route& route);
 
   Matrices scratch(DType dtype, std::int64_t rows, std::int64_t cols);
   Matrices scratch(std::int64_t rows, std::int64_t cols) { return scratch(dtype_, rows, cols); }
@@ -93,12 +89,19 @@ class Steps {
     using Result = std::invoke_result_t<Member, Routines&, core::Call&, const Parameters&...>;
     if ((lacks_entries(parameters) || ...)) return Result();
     const core::Call::Scope scope(call_);
-    return (core::routines_of(call_.stream(), routine, dtype_).*member)(call_, parameters...);
+    return (routines_for(routine).*member)(call_, parameters...);
   }
 
-  /// Runs our own kernel for a problem, and returns false if this is not the "own" route.
-  bool run_own(const Problem& problem);
-  bool is_own() const { return own_ != nullptr; }
+  /// Null unless they are the route's.
+  core::OwnRoutines* own_routines() const { return route_.routines; }
+  /// OwnRoutines::form_q, for reflectors that are not empty.
+  void form_q(const Matrices& reflectors, const Matrices& tau, const Matrices& q);
+
+  /// Whether the route builds on a fused operation.
+  bool is_fused() const { return route_.fused != nullptr; }
+  /// Whether the route is ours, and the device can run this part of the work as a fused operation.
+  bool has_fused(const Problem& problem) const;
+  void run_fused(const Problem& problem);
 
   bool gesvd_takes_wide() const;
 
@@ -106,6 +109,10 @@ class Steps {
   bool may_read_before(Routine routine) const;
   /// Waits for the ranks. False in a size query.
   bool all_have_rank(std::int64_t rank);
+  /// The ranks that are noted, as an operand.
+  Matrices ranks() const;
+  /// From now on routines may pass over the matrices of this rank; with 0, over none.
+  void settle_rank(std::int64_t rank);
 
  private:
   struct Loaded {
@@ -121,9 +128,11 @@ class Steps {
     return false;
   }
 
+  Routines& routines_for(Routine routine) const;
+
   core::Call& call_;
   core::Utilities& utilities_;
-  core::FusedOperations* own_;
+  const Route& route_;
   DType dtype_;
   std::int64_t batch_;
   kernels::Record* records_;

@@ -31,7 +31,9 @@ Decomposition decompose(Steps& steps, const Matrices& work, const Matrices& u, c
   const Matrices info = steps.scratch(DType::int32, 1, 1);
   const Problem own = u.present ? Problem{Operation::svd, {work}, {u, result.s, result.v}, info}
                                 : Problem{Operation::svdvals, {work}, {result.s}, info};
-  if (!steps.run_own(own)) {
+  if (steps.has_fused(own)) {
+    steps.run_fused(own);
+  } else {
     result.v_is_adjoint =
         steps.call(Routine::gesvd, &Routines::gesvd, work, result.s, u, result.v, info);
   }

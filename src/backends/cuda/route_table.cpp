@@ -15,6 +15,7 @@ constexpr auto routes = std::to_array<core::RouteRule>({
     // card.
     {.route = "own", .max_size = 32, .max_output_size = 128},
     {.route = "own", .max_size = 32, .min_batch = 256},
+    {.route = "own", .min_size = 33, .min_batch = 4},
 });
 
 using P = ProductOperation;

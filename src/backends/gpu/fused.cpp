@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "backends/gpu/blocked/methods.hpp"
 #include "backends/gpu/fused_plan.hpp"
+#include "backends/gpu/operand.hpp"
 #include "kernels/fused/arguments.hpp"
 
 namespace solvent::gpu {
@@ -14,7 +16,6 @@ using core::Matrices;
 using core::Problem;
 using kernels::Family;
 using kernels::FusedArguments;
-using kernels::Operand;
 namespace flag = kernels::flag;
 namespace mode = kernels::mode;
 
@@ -66,12 +67,6 @@ KernelChoice choose_kernel(Operation operation, std::int64_t m, std::int64_t n,
     default:
       return {Family::svd, 0, longer, shorter};
   }
-}
-
-Operand operand(const Matrices& matrices, bool transposed = false) {
-  if (!matrices.present) return {};
-  const Matrices seen = transposed ? matrices.transposed() : matrices;
-  return {seen.data, seen.batch_stride, seen.row_stride, seen.col_stride};
 }
 
 int flag_if(bool condition, int bits) { return condition ? bits : 0; }
@@ -199,10 +194,16 @@ bool has_kernel(const Target& target, Operation operation, DType dtype, std::int
 }  // namespace
 
 bool FusedKernels::serves(Operation operation, DType dtype, std::int64_t m, std::int64_t n) const {
-  return has_kernel(library_.target(), operation, dtype, m, n);
+  return has_kernel(library_.target(), operation, dtype, m, n) ||
+         (operation == Operation::cholesky && m == n && n > 0 && n <= blocked::largest_cholesky);
 }
 
 void FusedKernels::run(const Problem& problem) {
+  if (problem.operation == Operation::cholesky &&
+      !has_kernel(library_.target(), problem.operation, problem.dtype(), problem.m(), problem.n())) {
+    return blocked::cholesky({library_, launcher_, problem.inputs[0]}, problem.triangle,
+                             problem.inputs[0], problem.outputs[0], problem.status);
+  }
   FusedArguments args = bind(problem);
   const KernelChoice choice =
       choose_kernel(problem.operation, problem.m(), problem.n(), args.columns);

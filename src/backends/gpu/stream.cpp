@@ -9,6 +9,7 @@ namespace solvent::gpu {
 Stream::Stream(Device& device) : card_(device) {
   if (KernelLibrary* kernels = device.kernels()) {
     fused_.emplace(*kernels, *this);
+    blocked_.emplace(*kernels, *this);
     utilities_.emplace(*kernels, *this);
     products_.emplace(*kernels, *this);
   }

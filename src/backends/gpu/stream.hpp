@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "backends/gpu/blocked/routines.hpp"
 #include "backends/gpu/device.hpp"
 #include "backends/gpu/fused.hpp"
 #include "backends/gpu/products.hpp"
@@ -27,6 +28,7 @@ class Stream : public core::Stream, public Launcher {
 
   core::Utilities* utilities() final { return utilities_ ? &*utilities_ : nullptr; }
   core::FusedOperations* fused() final { return fused_ ? &*fused_ : nullptr; }
+  core::OwnRoutines* own_routines() final { return blocked_ ? &*blocked_ : nullptr; }
   core::Products* own_products() final { return products_ ? &*products_ : nullptr; }
 
  protected:
@@ -43,6 +45,7 @@ class Stream : public core::Stream, public Launcher {
 
   Device& card_;
   std::optional<FusedKernels> fused_;
+  std::optional<BlockedRoutines> blocked_;
   std::optional<UtilityKernels> utilities_;
   std::optional<ProductKernels> products_;
 };

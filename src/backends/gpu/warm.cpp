@@ -9,6 +9,7 @@
 #include <mutex>
 #include <unordered_set>
 
+#include "backends/gpu/blocked/specs.hpp"
 #include "backends/gpu/fused.hpp"
 #include "backends/gpu/kernel_cache.hpp"
 #include "backends/gpu/products.hpp"
@@ -129,7 +130,10 @@ std::vector<KernelSpec> requested_kernels(const WarmRequest& request, const Targ
   for (const DType dtype : dtypes_of(request)) {
     add(utility_kernel_specs(target, dtype));
     for (const Operation operation : operations) {
-      for (const auto& [m, n] : shapes) add(fused_kernel_specs(target, operation, dtype, m, n));
+      for (const auto& [m, n] : shapes) {
+        std::vector<KernelSpec> fused = fused_kernel_specs(target, operation, dtype, m, n);
+        add(fused.empty() ? blocked_kernel_specs(target, operation, dtype, m, n) : fused);
+      }
     }
     for (const ProductOperation product : products) {
       if (product == ProductOperation::matmul) {

@@ -78,7 +78,8 @@ SV_INLINE void perform(const CountRank& task, const Team& team, const Piece& pie
             [&](long long i) { zeros += is_zero(task.diagonal.at<T>(piece.matrix, i)); });
   above = team_sum(team, above);
   zeros = team_sum(team, zeros);
-  if (team.leads()) piece.record->rank = above == piece.height && zeros > 0 ? above - 1 : above;
+  if (!team.leads() || piece.record->rank == piece.height) return;
+  piece.record->rank = above == piece.height && zeros > 0 ? above - 1 : above;
 }
 
 // The computed inverse X of R has |R X - I| <= k eps |R| |X|, in Frobenius norms. If that is at

@@ -141,8 +141,8 @@ struct ShortProduct {
   Block a, b, c;
 };
 
-/// Notes the rank, from singular values. It is not full if the optional `diagonal`, of a
-/// triangle with those singular values, has a zero.
+/// Notes the rank, from singular values, unless it is known to be full. It is not full if the
+/// optional `diagonal`, of a triangle with those singular values, has a zero.
 struct CountRank {
   Block values, diagonal;
   double rcond, atol;

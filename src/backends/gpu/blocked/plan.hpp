@@ -1,0 +1,69 @@
+// Which instance of a blocked kernel serves a shape.
+#pragma once
+
+#include <cstdint>
+
+#include "backends/gpu/runtime.hpp"
+#include "kernels/blocked/geometry.hpp"
+#include "solvent/dtype.hpp"
+
+namespace solvent::gpu::blocked {
+
+using kernels::Blocked;
+
+/// The longest column that a group of lanes can keep in registers.
+inline constexpr int largest_height = 1024;
+
+struct Plan {
+  Blocked kernel;
+  DType dtype;
+  int mode;
+  kernels::Geometry geometry;
+  std::size_t shared_bytes;
+  /// How many blocks a multiprocessor should hold.
+  int resident_blocks;
+
+  /// Equal for plans of one target that share a kernel.
+  std::uint64_t key() const;
+  KernelSpec spec() const;
+};
+
+/// Heights are padded into classes, so that there are few kernels to compile. The parts of a
+/// `whole` matrix that are left as a factorization goes on get coarser ones.
+int height_for(std::int64_t rows, std::int64_t whole);
+inline int height_for(std::int64_t rows) { return height_for(rows, rows); }
+
+class Planner {
+ public:
+  Planner(const Target& target, DType dtype) : target_(target), dtype_(dtype) {}
+
+  bool fits(const Plan& plan) const { return plan.shared_bytes <= target_.shared_bytes; }
+
+  Plan cholesky(std::int64_t n, int mode) const;
+  Plan gemm() const;
+  /// For lu and qr. It may be narrower than `cols`.
+  Plan panel(Blocked kernel, int height, std::int64_t cols) const;
+  /// For substitute and reflect.
+  Plan update(Blocked kernel, int height, std::int64_t cols) const;
+  /// For tridiagonalize and bidiagonalize.
+  Plan reduction(Blocked kernel, std::int64_t rows, std::int64_t cols) const;
+  Plan spectrum(std::int64_t n, int mode) const;
+  Plan vectors(std::int64_t n, int mode) const;
+  Plan pivoted_qr(std::int64_t rows, std::int64_t cols) const;
+  Plan triangles() const;
+
+ private:
+  /// `registers` is about how many a thread needs.
+  Plan make(Blocked kernel, int mode, const kernels::Geometry& geometry, int registers) const;
+  /// Lowers the depth, by halves or one at a time, until the kernel fits in shared memory.
+  Plan fitted(Blocked kernel, int mode, kernels::Geometry geometry, int registers) const;
+  kernels::Geometry slab(int height, std::int64_t cols, int least_threads) const;
+  kernels::Geometry thread_for_each(std::int64_t n) const;
+  /// The registers of one element.
+  int words() const { return static_cast<int>(size_of(dtype_)) / 4; }
+
+  const Target& target_;
+  DType dtype_;
+};
+
+}  // namespace solvent::gpu::blocked

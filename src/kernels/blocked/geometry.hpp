@@ -1,0 +1,45 @@
+// The shape of one instance of a blocked kernel, on which the host and the kernel must agree.
+#pragma once
+
+namespace solvent::kernels {
+
+enum class Blocked : int {
+  cholesky,
+  lu,
+  substitute,
+  qr,
+  reflect,
+  triangles,
+  pivoted_qr,
+  tridiagonalize,
+  bidiagonalize,
+  spectrum,
+  vectors,
+  gemm
+};
+
+/// Each kernel has at most three modes.
+namespace part {
+inline constexpr int diagonal = 0, below = 1;
+inline constexpr int eigen = 0, singular = 1, left_singular = 2;
+}  // namespace part
+
+/// A block is `groups` groups of `lanes` threads, and each thread has `rows` x `cols` entries.
+struct Geometry {
+  int lanes, groups, rows, cols;
+  /// How many columns are in shared memory at once.
+  int depth = 0;
+
+  constexpr int threads() const { return lanes * groups; }
+  constexpr int height() const { return lanes * rows; }
+  constexpr int width() const { return groups * cols; }
+  /// Of a column in a Stage. It is odd, so that a row too spreads over the banks.
+  constexpr int stage_pitch() const { return height() | 1; }
+  /// Of a column that several groups of a warp read at once.
+  constexpr int group_pitch() const { return lanes < 32 ? (rows | 1) * lanes : height(); }
+};
+
+/// Room for what the warps of a block exchange in reductions, and for single values.
+inline constexpr int exchange_bytes = 1024;
+
+}  // namespace solvent::kernels
