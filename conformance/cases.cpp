@@ -42,6 +42,7 @@ std::vector<Case> list_cases() {
   add_number_tests();
   add_shape_tests();
   add_large_tests();
+  add_blocked_tests();
   add_process_tests();
   add_matmul_tests();
   add_sparse_tests();

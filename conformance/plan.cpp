@@ -26,8 +26,9 @@ const Shapes large_squares = squares({32, 31, 32, 25});
 const Shapes lane_rectangles{{4, 3}, {2, 4}, {3, 1}, {1, 2}};
 const Shapes tall_rectangles{{32, 4}, {9, 5}, {32, 25}, {17, 16}};
 const Shapes wide_rectangles{{3, 5}, {24, 32}, {8, 17}, {9, 16}};
-const Shapes vendor_squares = squares({33, 64, 33, 100});
-const Shapes vendor_rectangles{{33, 8}, {20, 33}, {70, 33}, {34, 65}};
+// Beyond that a block has a matrix. blocked_cases.cpp has the larger ones.
+const Shapes blocked_squares = squares({33, 64, 33, 100});
+const Shapes blocked_rectangles{{33, 8}, {20, 33}, {70, 33}, {34, 65}};
 const Shapes more_rectangles{{2, 1},  {3, 4},  {5, 4},   {4, 8},   {8, 7},  {16, 3},
                              {1, 32}, {32, 1}, {24, 17}, {16, 25}, {25, 9}, {31, 32}};
 
@@ -63,12 +64,17 @@ class Chooser {
         // A tall problem with a few columns has a kernel of its own.
         if (call_.is(Op::lstsq) && turn_ % 4 != 0)
           add({turn_ % 2 == 0 ? 7 : 32, 4 - Index(turn_ % 4 / 2)});
+        one_of({&blocked_squares, &blocked_rectangles});
         break;
       case Scale::quick:
       case Scale::sanitizer:
-        return {small(), warp_shape()};
+        shapes_ = {small(), warp_shape()};
+        if (turn_ % 2 == 0) shapes_.push_back(blocked_shape());
+        break;
       case Scale::emulator:
-        return {small(), other_warp_shape(), warp_shape()};
+        shapes_ = {small(), other_warp_shape(), warp_shape()};
+        if (turn_ % 4 == 2) shapes_.push_back(blocked_shape());
+        break;
       case Scale::emulator64:
         if (turn_ % 2 == 0) shapes_.push_back(warp_shape());
         if (turn_ % 4 == 1 && !call_.has_right_side()) one_of({&lane_squares});
@@ -81,19 +87,19 @@ class Chooser {
     if (scale() == Scale::cpu) return boundaries();
     if (scale() == Scale::emulator64) return {};
     if (scale() == Scale::quick) {
-      // Each operation meets a square, a tall and a wide matrix, and one too large for our kernels.
+      // Each operation meets a square, a tall and a wide matrix, and a larger one.
       const Shapes squares_only{{5, 5}, {3, 3}, {33, 33}, {8, 8}};
       const Shapes any{{7, 4}, {3, 6}, {33, 9}, {5, 5}};
       one_of({call_.needs_square() ? &squares_only : &any});
     } else if (instrumented()) {
       if (turn_ % 2 == 0) shapes_.push_back({5, call_.needs_square() ? 5 : turn_ % 4 == 0 ? 3 : 6});
     } else if (call_.needs_square()) {
-      one_of({turn_ % 2 == 0 ? &small_squares : &large_squares, &vendor_squares});
+      one_of({turn_ % 2 == 0 ? &small_squares : &large_squares, &blocked_squares});
       if (!iterates(call_)) one_of({&lane_squares});
     } else {
       const auto operation = static_cast<std::size_t>(call_.operation);
       one_of({(turn_ + operation) % 2 == 0 ? &tall_rectangles : &wide_rectangles});
-      one_of({(turn_ + operation) % 3 == 0 ? &vendor_squares : &vendor_rectangles});
+      one_of({(turn_ + operation) % 3 == 0 ? &blocked_squares : &blocked_rectangles});
       if (!iterates(call_) || call_.is(Op::svd)) one_of({&lane_squares});
     }
     return shapes_;
@@ -108,8 +114,8 @@ class Chooser {
   /// For routes that compile nothing.
   Shapes boundaries() {
     all({&lane_squares, &lane_rectangles});
-    one_of({&small_squares, &middle_squares, &large_squares, &vendor_squares, &tall_rectangles,
-            &wide_rectangles, &vendor_rectangles});
+    one_of({&small_squares, &middle_squares, &large_squares, &blocked_squares, &tall_rectangles,
+            &wide_rectangles, &blocked_rectangles});
     return shapes_;
   }
 
@@ -123,6 +129,11 @@ class Chooser {
     const Shapes shapes = call_.needs_square() ? Shapes{{7, 7}, {24, 24}, {31, 31}, {8, 8}}
                                                : Shapes{{6, 3}, {9, 25}, {16, 16}, {7, 7}};
     return shapes[turn_ % shapes.size()];
+  }
+
+  Shape blocked_shape() const {
+    if (call_.needs_square()) return {35, 35};
+    return static_cast<std::size_t>(call_.operation) % 2 == 0 ? Shape{39, 34} : Shape{33, 37};
   }
 
   void add(Shape shape) {
@@ -164,11 +175,14 @@ Effort planned_effort(const Call& call, std::string_view route) {
         size > 16 && iterates(call) ? 13 : all, 2, size <= 4 ? 5 : 2, layout_count, 3, counts};
     if (!own) effort = {9, 1, 2, 4, 3, counts};
     if (size > 16 && iterates(call)) effort.layout_trials = 3;
+    if (size > 32) effort = {7, 1, 2, 3, 3, counts};
   } else if (!own && scale() != Scale::cpu) {
     // A vendor's routine may loop over the batch, and wait for each matrix.
     effort = {all, 2, 3, layout_count, 5, counts};
     if (iterates(call)) effort = {size > 32 ? 13 : all, 1, 1, named ? 1 : 6, 2, counts};
     if (named && call.is(Op::lstsq, Op::pinv, Op::matrix_rank)) effort.batch = 7;
+  } else if (size > 32 && own) {
+    effort = {all, 1, 2, layout_count, 5, counts};
   } else if (size > 32 || named) {
     effort = {size > 64 ? 13 : all, 1, 2, layout_count, 3, counts};
   } else if (size > 9 || scale() == Scale::sweep) {

@@ -115,7 +115,7 @@ void capture_and_replay(const Queue& queue, Trial trial) {
            error.what());
   }
   const std::size_t nodes = graph.end_capture();
-  const bool fused = trial.route == "own";
+  const bool fused = trial.route == "own" && call.m <= 32 && !call.is(Op::qr_pivoted);
   expect(refused ? nodes == 0
          : fused ? nodes == 1
                  : nodes > 0,
@@ -135,11 +135,10 @@ void capture_and_replay(const Queue& queue, Trial trial) {
   }
 }
 
-void graphs(Op operation) {
-  const Call call = small_call(operation, DType::float32);
+void graphs(const Call& call, std::string_view route_kind) {
   const Queue queue(device_name());
   for (const Trial& trial :
-       on_each_route(call, std::vector(3, Members().make(call, Members::plain)))) {
+       on_each_route(call, std::vector(3, Members().make(call, Members::plain)), route_kind)) {
     capture_and_replay(queue, trial);
   }
 }
@@ -154,7 +153,9 @@ void add_process_tests() {
   add_test("Process", "out_of_memory", out_of_memory);
   if (!captures_graphs()) return;
   for (const Op operation : all_operations()) {
-    add_test("Graph", text(name_of(operation)), [=] { graphs(operation); });
+    add_test("Graph", text(name_of(operation)), [=] { graphs(small_call(operation, DType::float32), {}); });
+    if (scale() != Scale::full) continue;
+    add_test("Graph", text(name_of(operation), "_blocked"), [=] { graphs({operation, DType::float32, 64, 64}, "own"); }, "own");
   }
 }
 

@@ -69,6 +69,24 @@ void million_small_eigenproblems() {
   }
 }
 
+void own_workspace_is_bounded() {
+  for (const Op operation : all_operations()) {
+    for (const auto [m, n] : {Shape{33, 33}, {256, 256}, {1024, 1024}, {900, 100}, {40, 5000}}) {
+      const Call call{operation, DType::float32, m, n};
+      if (call.needs_square() && m != n) continue;
+      for (const Index batch : {16, 2000, 100'000}) {
+        const auto offered = allowed_routes(operation, call.dtype, m, n, batch);
+        if (std::ranges::find(offered, "own") == offered.end()) continue;
+        Index input = 0;
+        for (const Operand& each : inputs_of(call)) input += batch * each.rows * each.cols * 4;
+        const std::size_t bytes = workspace_for(call, batch, "own");
+        expect(bytes <= std::size_t(std::max<Index>(3 * input, 256 << 20)), describe(call), " asks for ",
+               bytes, " bytes for a batch of ", batch);
+      }
+    }
+  }
+}
+
 /// syevd's workspace passes 2^31 elements near n = 32767.
 void workspace_never_wraps() {
   for (const std::string& route : allowed_routes(Op::eigh, DType::float64, 20000, 20000, 1)) {
@@ -204,6 +222,13 @@ void add_large_batch_tests() {
     add({operation, DType::float32, 3, 3}, "vendor", 65537);
   }
   if (on_cpu()) return;
+  // More than one chunk, and more blocks than a grid's second dimension could count.
+  for (const Op operation : {Op::cholesky, Op::solve, Op::qr, Op::lstsq, Op::eigh, Op::svd}) {
+    add({operation, DType::float32, 33, 33}, "own", 65537);
+  }
+  add_test("Huge", "qr_r_float32_own_64x64", [] {
+    beyond_32_bits({Op::qr_r, DType::float32, 64, 64}, "own");
+  });
   add_test("Huge", "eigh_float32_own_3x3", [] {
     beyond_32_bits({Op::eigh, DType::float32, 3, 3}, "own");
   });
@@ -235,6 +260,7 @@ void add_shape_tests() {
     if (on_cpu()) add_test("ReadOnly", name, [=] { read_only_inputs(call); });
   }
   add_test("Workspace", "million_small_eigenproblems", million_small_eigenproblems);
+  if (!on_cpu()) add_test("Workspace", "own_is_bounded", own_workspace_is_bounded, "own");
   add_test("Workspace", "never_wraps", workspace_never_wraps);
 }
 

@@ -36,10 +36,10 @@ bool ProductKernels::gemm(core::Call& call, const core::Gemm& given) {
       c.rows > 1 && c.cols > 1 && std::abs(c.row_stride) < std::abs(c.col_stride);
   const core::Gemm gemm = by_columns ? given.transposed() : given;
   const kernels::MatmulArguments arguments{
-      operand_of(gemm.a),
-      operand_of(gemm.b),
-      operand_of(gemm.c),
-      operand_of(gemm.bias),
+      operand(gemm.a),
+      operand(gemm.b),
+      operand(gemm.c),
+      operand(gemm.bias),
       c.batch,
       static_cast<int>(gemm.c.rows),
       static_cast<int>(gemm.c.cols),

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "backends/gpu/kernel_library.hpp"
+#include "backends/gpu/operand.hpp"
 #include "core/products.hpp"
-#include "kernels/operand.hpp"
 
 namespace solvent::gpu {
 
@@ -23,10 +23,6 @@ class ProductKernels final : public core::Products {
   KernelLibrary& library_;
   Launcher& launcher_;
 };
-
-inline kernels::Operand operand_of(const core::Matrices& x) {
-  return {x.data, x.batch_stride, x.row_stride, x.col_stride};
-}
 
 /// Every kernel that a matmul with an m x n result could use.
 std::vector<KernelSpec> matmul_kernel_specs(const Target& target, DType dtype, std::int64_t m,

@@ -117,9 +117,9 @@ void ProductKernels::spmm(core::Call& call, const core::SparseProduct& whole) {
     kernels::SpmmArguments arguments{.offsets = pattern.offsets,
                                      .columns = pattern.columns,
                                      .row_of = pattern.row_of,
-                                     .values = operand_of(product.values),
-                                     .dense = operand_of(product.y),
-                                     .out = operand_of(product.x),
+                                     .values = operand(product.values),
+                                     .dense = operand(product.y),
+                                     .out = operand(product.x),
                                      .carries = {},
                                      .carry_rows = nullptr,
                                      .batch = batch,
@@ -140,7 +140,7 @@ void ProductKernels::spmm(core::Call& call, const core::SparseProduct& whole) {
       arguments.summing_blocks = divided_up(batch * panels * chunks * kernel.lanes, sparse_threads);
       if (carries) {
         arguments.carries =
-            operand_of(call.scratch(product.x.dtype, batch, k, 2 * chunks).transposed());
+            operand(call.scratch(product.x.dtype, batch, k, 2 * chunks).transposed());
         arguments.carry_rows = static_cast<int*>(call.scratch(DType::int32, 1, 2 * chunks, 1).data);
       }
       if (!call.is_query()) {
@@ -167,9 +167,9 @@ void ProductKernels::sddmm(core::Call& call, const core::SparseProduct& whole) {
   in_grids(whole, blocks * sparse_threads, [&](const core::SparseProduct& product) {
     const kernels::SddmmArguments arguments{pattern.columns,
                                             pattern.row_of,
-                                            operand_of(product.values),
-                                            operand_of(product.x),
-                                            operand_of(product.y),
+                                            operand(product.values),
+                                            operand(product.x),
+                                            operand(product.y),
                                             static_cast<int>(pattern.entries),
                                             static_cast<int>(product.x.cols),
                                             static_cast<int>(blocks),

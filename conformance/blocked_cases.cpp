@@ -1,0 +1,73 @@
+// Our own route on matrices that take several tiles, panels, or levels of a reduction tree.
+#include "checks.hpp"
+#include "plan.hpp"
+
+namespace solvent::conformance {
+namespace {
+
+using Op = Operation;
+
+const std::vector<Kind> telling_kinds{Kind::random, Kind::ones, Kind::clustered, Kind::graded_both_up};
+
+void add_on_own_route(const Call& call, const std::vector<Kind>& kinds) {
+  const auto body = [=] {
+    std::vector<Index> slots{Members::with_nan};
+    for (const Kind kind : kinds) slots.push_back(Index(kind));
+    if (call.is(Op::cholesky)) slots.push_back(Members::refused);
+    run_and_check(on_each_route(call, Members().make(call, slots), "own"));
+  };
+  add_test("Blocked",
+           text(name_of(call.operation), '_', name_of(call.dtype), '_', call.m, 'x', call.n), body,
+           "own");
+}
+
+/// One of each way through the host's plans, at the least size that takes it.
+void add_for_instruments() {
+  const std::vector<Kind> kinds{Kind::random, Kind::rank_deficient};
+  if (scale() == Scale::emulator64) {
+    for (const Op operation : {Op::cholesky, Op::solve, Op::eigh, Op::svd, Op::qr}) {
+      add_on_own_route({operation, DType::float64, 35, 35}, kinds);
+    }
+    return;
+  }
+  add_on_own_route({Op::cholesky, DType::complex128, 170, 170}, kinds);
+  add_on_own_route({Op::solve, DType::complex128, 100, 100}, kinds);
+  add_on_own_route({Op::qr, DType::complex128, 100, 100}, kinds);
+  add_on_own_route({Op::qr, DType::float32, 1030, 5}, kinds);
+  add_on_own_route({Op::lstsq, DType::float32, 5, 1030}, kinds);
+  add_on_own_route({Op::svd, DType::float32, 1030, 5}, kinds);
+  if (scale() != Scale::sanitizer) return;
+  for (const Op operation : {Op::cholesky, Op::inv, Op::qr, Op::eigh, Op::svd}) {
+    add_on_own_route({operation, DType::float64, 260, 260}, {Kind::random});
+  }
+}
+
+}  // namespace
+
+void add_blocked_tests() {
+  if (on_cpu()) return;
+  if (instrumented()) return add_for_instruments();
+  if (scale() != Scale::full) return;
+  for (const DType dtype : all_dtypes) {
+    const auto turn = static_cast<std::size_t>(dtype);
+    const Index middle = std::array{256, 129, 200, 140}[turn];
+    const Index large = std::array{1024, 512, 500, 300}[turn];
+    const auto [m, n] = std::array<Shape, 4>{{{900, 100}, {2100, 70}, {5000, 9}, {1100, 40}}}[turn];
+    for (const Op operation : {Op::cholesky, Op::solve, Op::qr, Op::eigh, Op::svd}) {
+      add_on_own_route({operation, dtype, middle, middle}, all_kinds());
+      add_on_own_route({operation, dtype, large, large}, telling_kinds);
+    }
+    for (const Op operation : {Op::lu_factor, Op::inv, Op::qr_pivoted, Op::lstsq, Op::eigvalsh}) {
+      add_on_own_route({operation, dtype, middle, middle}, all_kinds());
+    }
+    for (const Op operation : {Op::qr, Op::qr_pivoted, Op::lstsq, Op::svd, Op::pinv}) {
+      add_on_own_route({operation, dtype, m, n}, all_kinds());
+      add_on_own_route({operation, dtype, n, m}, telling_kinds);
+    }
+  }
+  for (const Op operation : {Op::qr, Op::lstsq, Op::svd}) {
+    add_on_own_route({operation, DType::float32, 300'000, 3}, telling_kinds);
+  }
+}
+
+}  // namespace solvent::conformance
