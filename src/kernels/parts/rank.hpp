@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/parts/arithmetic.hpp"
+#include "kernels/parts/group.hpp"
 
 namespace solvent::kernels {
 
