@@ -91,6 +91,8 @@ class OwnRoutines : public Routines {
  public:
   /// Whether they serve every routine that the operation needs. Never true for an empty matrix.
   virtual bool serves(Operation operation, DType dtype, std::int64_t m, std::int64_t n) const = 0;
+  /// Does a whole problem as FusedOperations::run does, if a kernel can. Returns whether one can.
+  virtual bool run_at_once(Call& call, const Problem& problem) = 0;
   /// Given a `tau` of this many rows, geqrf may factor a tall matrix by a reduction tree, and keep
   /// the tree there. R is where it always is, but only ormqr and form_q can read the reflectors.
   virtual std::int64_t tree_rows(std::int64_t m, std::int64_t n) const = 0;

@@ -134,6 +134,26 @@ SV_INLINE unsigned warp_max(unsigned value) {
 
 SV_INLINE void atomic_max(unsigned* address, unsigned value) { ::atomicMax(address, value); }
 
+/// Returns the value before.
+SV_INLINE unsigned atomic_increment(unsigned* address) { return ::atomicAdd(address, 1U); }
+/// Loads a word that another block may be changing.
+SV_INLINE unsigned load_changing(const unsigned* address) {
+  return *static_cast<const volatile unsigned*>(address);
+}
+/// Every block sees the accesses before this, and those that a barrier put before it, ahead of
+/// those after it.
+SV_INLINE void fence() { __threadfence(); }
+
+/// Keeps the compiler from merging branches that differ only in an index into an array, which would
+/// move the array out of the registers.
+#if defined(__HIP_DEVICE_COMPILE__)
+SV_INLINE void keep_in_registers(float& value) { asm volatile("" : "+v"(value)); }
+SV_INLINE void keep_in_registers(double& value) { asm volatile("" : "+v"(value)); }
+#else
+SV_INLINE void keep_in_registers(float& value) { asm volatile("" : "+f"(value)); }
+SV_INLINE void keep_in_registers(double& value) { asm volatile("" : "+d"(value)); }
+#endif
+
 /// Loads a scalar that is not needed again, so that the caches keep other things.
 template <class T>
 SV_INLINE T load_once(const T* address) {

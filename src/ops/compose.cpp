@@ -83,6 +83,10 @@ class Chunks {
  private:
   void run(core::Call& call, const Problem& problem) const {
     const core::Call::Scope scope(call);
+    if (route_.routines != nullptr && !is_empty(problem.inputs[0]) &&
+        route_.routines->run_at_once(call, problem)) {
+      return;
+    }
     Steps steps(call, problem, method_, route_);
     method_.compose(steps, problem);
     steps.report();
@@ -106,7 +110,7 @@ class Chunks {
                      static_cast<double>(size_of(input.dtype));
     }
     return (std::max(3 * input_bytes, device_chunk_bytes) - alignment_bytes) * sample_size /
-           static_cast<double>(query.peak_bytes());
+           std::max(static_cast<double>(query.peak_bytes()), 1.0);
   }
 
   core::Stream& stream_;

@@ -16,7 +16,9 @@ Matrices factor(Steps& steps, const Matrices& lu, const std::optional<Manner>& k
   steps.condition();
   steps.call(Routine::getrf, &Routines::getrf, kept.has_value(), lu, pivots,
              steps.scratch(DType::int32, 1, 1));
-  steps.check_finite(lu, kept.value_or(Manner{}));
+  // Our kernels skip no zero multiplier, so an overflow reaches the diagonal.
+  const bool on_diagonal = !kept && steps.own_routines() != nullptr;
+  steps.check_finite(on_diagonal ? diagonal_of(lu) : lu, kept.value_or(Manner{}));
   return pivots;
 }
 
@@ -29,8 +31,10 @@ Matrices load_square(Steps& steps, const Problem& problem, const Manner& manner 
 void factor_and_solve(Steps& steps, const Matrices& lu, const Matrices& x) {
   const Matrices pivots = factor(steps, lu);
   steps.judge(Expect::nonzero, diagonal_of(lu));
-  steps.mask(lu);
-  steps.run(kernels::Pivots{block_of(pivots), block_of(pivots), 1, 1, lu.rows, false});
+  if (steps.own_routines() == nullptr) {
+    steps.mask(lu);
+    steps.run(kernels::Pivots{block_of(pivots), block_of(pivots), 1, 1, lu.rows, false});
+  }
   steps.call(Routine::getrs, &Routines::getrs, Transpose::none, lu, pivots, x);
 }
 

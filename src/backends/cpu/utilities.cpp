@@ -40,6 +40,11 @@ struct LoneThread {
     }
   }
 
+  template <class Load, class Use>
+  static void each(const kernels::Piece& piece, Load load, Use use) {
+    each(piece, [&](int row, int col) { use(load(row, col), row, col); });
+  }
+
   template <class Value, class Combine>
   static Value reduce(Value value, Combine /*combine*/) {
     return value;

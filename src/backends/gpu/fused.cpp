@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "backends/gpu/blocked/methods.hpp"
 #include "backends/gpu/fused_plan.hpp"
 #include "backends/gpu/operand.hpp"
 #include "kernels/fused/arguments.hpp"
@@ -194,16 +193,10 @@ bool has_kernel(const Target& target, Operation operation, DType dtype, std::int
 }  // namespace
 
 bool FusedKernels::serves(Operation operation, DType dtype, std::int64_t m, std::int64_t n) const {
-  return has_kernel(library_.target(), operation, dtype, m, n) ||
-         (operation == Operation::cholesky && m == n && n > 0 && n <= blocked::largest_cholesky);
+  return has_kernel(library_.target(), operation, dtype, m, n);
 }
 
 void FusedKernels::run(const Problem& problem) {
-  if (problem.operation == Operation::cholesky &&
-      !has_kernel(library_.target(), problem.operation, problem.dtype(), problem.m(), problem.n())) {
-    return blocked::cholesky({library_, launcher_, problem.inputs[0]}, problem.triangle,
-                             problem.inputs[0], problem.outputs[0], problem.status);
-  }
   FusedArguments args = bind(problem);
   const KernelChoice choice =
       choose_kernel(problem.operation, problem.m(), problem.n(), args.columns);

@@ -6,10 +6,12 @@
 #include <optional>
 #include <set>
 
+#include "core/sizes.hpp"
 #include "core/task.hpp"
 #include "kernels/utilities/arguments.hpp"
 
 namespace solvent::gpu {
+namespace blocked { int knob(const char* name, int otherwise); } // KNOB
 namespace {
 
 using kernels::utility_threads;
@@ -49,12 +51,34 @@ std::int64_t most_blocks(const kernels::Transfer* transfer) {
   return mostly_idle ? 383 : 1583;
 }
 
-/// About four entries a thread, unless there are too few pieces to fill the card that way.
+/// As many entries a thread as leave enough threads to fill the card, up to 32.
 int team_size_for(const kernels::Grid& grid) {
   const long long entries = grid.height * grid.width;
-  const long long threads = grid.pieces() * entries > (1 << 16) ? entries / 4 : entries;
+  const long long each = std::clamp<long long>(grid.pieces() * entries >> blocked::knob("K_FILL", 16), 1, blocked::knob("K_EACH", 32));
+  // Neighbouring threads must still use whole sectors of memory.
+  const long long threads = std::max(entries / each, std::min(entries / 4, 8LL));
   return static_cast<int>(
       std::bit_ceil(static_cast<unsigned>(std::clamp<long long>(threads, 1, utility_threads))));
+}
+
+/// Pieces of even size, of about a thousand entries.
+kernels::Grid pieces_of(const kernels::Block& to) {
+  constexpr long long area = 1024, line = 32;
+  const auto share = [](long long size, long long most) {
+    return core::divided_up(size, core::divided_up(size, std::max(most, 1LL)));
+  };
+  const long long height = share(to.rows, std::max(area / to.cols / line * line, 4 * line));
+  return core::tiles_of(to, height, share(to.cols, core::divided_up(area, height)));
+}
+
+/// Tiles that are partly empty are slow, but only tiles transpose a large matrix well.
+bool suits_tiles(const kernels::Transfer& transfer, long long side) {
+  const auto& [from, to, manner, in_place] = transfer;
+  if (std::min(to.rows, to.cols) <= 32) return false;
+  const bool transposes = std::abs(from.row_stride) > std::abs(from.col_stride);
+  const bool whole = to.rows % side == 0 && to.cols % side == 0;
+  if (blocked::knob("K_TILES", 1) != 1) return blocked::knob("K_TILES", 1) == 2; // KNOB
+  return whole || std::min(to.rows, to.cols) > (transposes ? 2 : 6) * side;
 }
 
 /// If the task suits finish_kernel.hpp.
@@ -86,7 +110,7 @@ std::optional<kernels::FinishArguments> as_finish(const core::Task& task) {
 }  // namespace
 
 void UtilityKernels::run(core::Call& call, const core::Task& task) {
-  const kernels::Grid grid = task.grid();
+  kernels::Grid grid = task.grid();
   if (call.is_query() || grid.pieces() == 0) return;
 
   const auto* transfer = std::get_if<kernels::Transfer>(&task.step);
@@ -103,14 +127,14 @@ void UtilityKernels::run(core::Call& call, const core::Task& task) {
                   &*arguments);
   }
 
-  if (transfer != nullptr && std::min(grid.rows, grid.cols) > 32) {
-    const long long side = tile_side_of(task.dtype);
+  if (const long long side = tile_side_of(task.dtype); transfer != nullptr && suits_tiles(*transfer, side)) {
     const kernels::TileArguments arguments{core::tiles_of(transfer->to, side, side), task.records,
                                            *transfer};
     launch(tiles_kind, arguments.grid.pieces(), &arguments);
     return;
   }
 
+  if (transfer != nullptr) grid = pieces_of(transfer->to);
   kernels::TaskArguments arguments{grid, task.records, team_size_for(grid), {}};
   std::visit(
       [&](const auto& step) {

@@ -25,11 +25,23 @@ struct RowMap {
   int run;
 };
 
+struct ClearArguments {
+  unsigned* words;
+  long long count;
+};
+
 struct CholeskyArguments {
   Operand a, factor, status;
-  int n;
-  /// The panel's first column, and how many blocks each matrix has.
-  int first, tiles;
+  /// Zeros: one word, and tiles + 1 for each matrix. Not needed for a single tile.
+  unsigned* progress;
+  unsigned batch;
+  /// `tiles` counts along one side.
+  int n, tiles;
+};
+
+struct SolveArguments {
+  Operand a, b, x, status;
+  int n, sides;
 };
 
 struct LuArguments {

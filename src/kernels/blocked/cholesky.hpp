@@ -1,194 +1,230 @@
-// Cholesky of any size, left-looking, a panel of square tiles at a time. A block has one tile in
-// registers (parts/product.hpp). It subtracts the product of the finished columns from A's tile,
-// and then eliminates column by column, each passing through shared memory.
+// Cholesky of any size in one launch, left-looking. A block has one square tile. It subtracts the
+// product of the finished tiles to its left (parts/product.hpp). Then each thread takes a row
+// (parts/row.hpp), and the block factors the tile, or solves it with the one on the diagonal.
 //
-// One launch factors the panel's tile on the diagonal, and the next solves those below it. So that
-// no scratch memory is needed, a matrix's fault travels in the factor's top right entry, until the
-// last launch reports it. Operands may have any strides.
+// A block starts on each finished tile as soon as that is announced, so later columns are nearly
+// done when their turn comes. Blocks draw their tiles from a counter, column by column, and so wait
+// only for blocks that are running already. Operands may have any strides.
 #pragma once
 
 #include "kernels/blocked/parts/product.hpp"
+#include "kernels/blocked/parts/row.hpp"
 #include "kernels/parts/arithmetic.hpp"
 #include "kernels/utilities/record.hpp"
 
 namespace solvent::kernels {
 
+struct TilePlace {
+  unsigned matrix;
+  int row, col;
+};
+
+/// In each column the diagonal tiles of the whole batch come first.
+SV_INLINE TilePlace place_of_ticket(unsigned ticket, const CholeskyArguments& args) {
+  int col = 0;
+  for (; ticket >= args.batch * (args.tiles - col); ++col) ticket -= args.batch * (args.tiles - col);
+  if (ticket < args.batch) return {ticket, col, col};
+  ticket -= args.batch;
+  const int below = split_off(ticket, args.tiles - col - 1);
+  return {ticket, col + 1 + below, col};
+}
+
 class CholeskyTile {
  public:
-  static constexpr bool on_diagonal = SV_MODE == part::diagonal;
+  static constexpr bool is_whole = SV_MODE == part::whole;
 
-  SV_INLINE CholeskyTile(const CholeskyArguments& args, long long matrix, int row)
+  SV_INLINE CholeskyTile(const CholeskyArguments& args, const TilePlace& place, SharedMemory& shared)
       : args_(args),
-        matrix_(matrix),
-        factor_(matrix_of(args.factor, matrix)),
-        row_(row),
-        rows_(min(args.n - row, +height)),
-        tile_(factor_.runs_down()),
-        lines_(shared_.take<T>(2 * height)),
-        inverses_(shared_.take<R>(height)),
-        roots_(shared_.take<R>(height)),
-        fault_in_block_(shared_.take<unsigned>(1)),
-        own_rows_(shared_),
-        panel_rows_(shared_) {}
+        place_(place),
+        factor_(matrix_of(args.factor, place.matrix)),
+        first_row_(place.row * height),
+        first_col_(place.col * height),
+        rows_(min(args.n - first_row_, +height)),
+        t_(thread_index()),
+        square_(shared),
+        inverses_(shared.take<R>(height)),
+        fault_in_block_(shared.take<unsigned>(1)) {}
 
   SV_INLINE void run() {
-    if (thread_index() == 0) *fault_in_block_ = 0;
+    if (t_ == 0) *fault_in_block_ = 0;
     load();
-    if constexpr (on_diagonal) {
-      factor();
-    } else {
-      solve();
-    }
-    if (fault_ != 0) atomic_max(fault_in_block_, fault_);
+    if (!is_whole && place_.col > 0) subtract_finished_tiles();
+    row_.each([&](T& entry, int j) { entry = t_ < height ? load_aligned(square_.column(j) + t_) : T(0); });
+    if (!on_diagonal()) load_diagonal_tile();
+    SV_NO_UNROLL
+    for (int strip = 0; strip * depth < cols(); ++strip) eliminate(strip);
     store();
-    sync_block();
-    pass_fault_on();
+    announce();
   }
 
  private:
+  SV_INLINE bool on_diagonal() const { return is_whole || place_.row == place_.col; }
+  SV_INLINE int cols() const { return on_diagonal() ? rows_ : height; }
+  /// A matrix has its fault there, and then for each row of tiles how many are finished.
+  SV_INLINE unsigned* progress() const { return args_.progress + 1 + place_.matrix * (args_.tiles + 1LL); }
+  SV_INLINE unsigned finished_in(int row, int least) const {
+    unsigned count = 0;
+    do count = load_changing(progress() + 1 + row);
+    while (count < static_cast<unsigned>(least));
+    return count;
+  }
+
   SV_INLINE void load() {
-    multiply<on_diagonal>(
-        tile_, {factor_.from(row_, 0), rows_, false, own_rows_},
-        {factor_.from(args_.first, 0), height, true, on_diagonal ? own_rows_ : panel_rows_},
-        args_.first);
-    const Strided<T> a = matrix_of(args_.a, matrix_).from(row_, args_.first);
-    unsigned magnitude = 0;
-    tile_.each<on_diagonal>([&](T& entry, int i, int j) {
-      T value = i < rows_ && (!on_diagonal || i >= j) ? a(i, j) : T(0);
-      if (on_diagonal && i == j) value = T(real(value));
-      magnitude = max(magnitude, magnitude_bits(value));
-      entry = value - entry;
-    });
+    square_.start(matrix_of(args_.a, place_.matrix).from(first_row_, first_col_), rows_, cols(),
+                  on_diagonal());
+    if (!on_diagonal()) {
+      const Strided<T> mirror = factor_.from(first_col_, first_row_);
+      Square::each(factor_.runs_down(), height, rows_, [&](int i, int j) { mirror(i, j) = T(0); });
+    }
+    finish_stages();
+    if (t_ >= rows_) return;
+    unsigned magnitude = on_diagonal() ? magnitude_bits(real(square_.column(t_)[t_])) : 0;
+    SV_UNROLL_BY(8)
+    for (int j = 0; j < (on_diagonal() ? t_ : height); ++j) {
+      magnitude = max(magnitude, magnitude_bits(load_aligned(square_.column(j) + t_)));
+    }
     if (!is_finite_magnitude<T>(magnitude)) fault_ = fault_of(not_finite);
   }
 
-  /// Columns stay unscaled until they are stored.
-  SV_INLINE void factor() {
-    SV_UNROLL
-    for (int c = 0; c < row_slots; ++c) {
-      SV_NO_UNROLL
-      for (int y = 0; y < min(rows_ - c * lanes, +lanes); ++y) {
-        const int k = c * lanes + y;
-        T* line = lines_ + y % 2 * height;
-        if (tile_.y == y) {
-          SV_UNROLL
-          for (int s = c; s < row_slots; ++s) {
-            line[tile_.row(s)] = s > c || tile_.x > y ? tile_.at[s][c] : T(0);
-          }
-          if (tile_.x == y) take_root(k, real(tile_.at[c][c]));
-        }
-        sync_block();
+  SV_INLINE void subtract_finished_tiles() {
+    SquareTile tile(square_);
+    tile.each([](T& entry, T& place) { entry = -load_aligned(&place); });
+    int ready = 0;
+    tile.add_product({factor_.from(first_row_, 0), rows_, false},
+                     {factor_.from(first_col_, 0), height, true}, first_col_, on_diagonal(), [&](int k) {
+                       if (k < ready) return;
+                       const int least = k / height + 1;
+                       ready = height * min(finished_in(place_.row, least), finished_in(place_.col, least));
+                       fence();
+                     });
+    tile.each([](T entry, T& place) { store_aligned(&place, -entry); });
+    sync_block();
+  }
 
-        const R inverse = inverses_[k];
-        T left[row_slots], right[row_slots];
-        SV_UNROLL
-        for (int s = c; s < row_slots; ++s) {
-          left[s] = load_aligned(line + tile_.row(s)) * -inverse;
-          right[s] = conj(load_aligned(line + tile_.col(s))) * inverse;
-        }
-        tile_.add_outer<true>(left, right, c);
-      }
+  SV_INLINE void load_diagonal_tile() {
+    sync_block();
+    finished_in(place_.col, place_.col + 1);
+    fence();
+    square_.start(factor_.from(first_col_, first_col_), height, height, false);
+    finish_stages();
+    if (t_ < height) inverses_[t_] = 1 / real(square_.column(t_)[t_]);
+    sync_block();
+  }
+
+  /// On the diagonal the columns pass through the square before they are scaled.
+  SV_INLINE void factor_strip(int first, bool has_rows, Strip& x, Strip& multipliers) {
+    SV_UNROLL
+    for (int k = 0; k < depth; ++k) {
+      T* column = square_.column(first + k);
+      if (has_rows && t_ < height) store_aligned(column + t_, x[k]);
+      sync_block();
+      if (!has_rows) continue;
+      Strip top;
+      load_run<depth>(column + first, top);
+      const R pivot = real(top[k]);
+      const Root root(pivot);
+      const bool owns = t_ == first + k;
+      if (owns && t_ < rows_ && !(pivot > 0)) fault_ = max(fault_, fault_of(first_row_ + t_ + 1));
+      const T entry = x[k] * root.inverse;
+      multipliers[k] = entry * -root.inverse;
+      x[k] = owns ? T(root.value) : entry;
+      SV_UNROLL
+      for (int j = k + 1; j < depth; ++j) x[j] = fma(multipliers[k], conj(top[j]), x[j]);
     }
   }
 
-  SV_INLINE void take_root(int k, R pivot) {
-    if (!(pivot > 0)) fault_ = max(fault_, fault_of(row_ + k + 1));
-    const Root root(pivot);
-    inverses_[k] = root.inverse;
-    roots_[k] = root.value;
+  SV_INLINE void solve_strip(int first, Strip& x, Strip& multipliers) const {
+    SV_UNROLL
+    for (int k = 0; k < depth; ++k) {
+      Strip top;
+      load_run<depth>(square_.column(first + k) + first, top);
+      x[k] = x[k] * inverses_[first + k];
+      multipliers[k] = -x[k];
+      SV_UNROLL
+      for (int j = k + 1; j < depth; ++j) x[j] = fma(multipliers[k], conj(top[j]), x[j]);
+    }
   }
 
-  SV_INLINE void solve() {
-    const Strided<T> corner = factor_.from(args_.first, args_.first);
-    for (int k = thread_index(); k < height; k += threads) inverses_[k] = 1 / real(corner(k, k));
-    sync_block();
-    panel_rows_.start_below(corner, 0, height, height, T(0));
+  SV_INLINE void eliminate(int strip) {
+    const int first = strip * depth;
+    const int end = on_diagonal() ? min(rows_, (warp_ + 1) * SV_WARP_SIZE) : height;
+    Strip x, multipliers;
+    row_.take(strip, x);
+    if (on_diagonal()) {
+      factor_strip(first, first < end, x, multipliers);
+    } else {
+      solve_strip(first, x, multipliers);
+    }
+    row_.put(strip, x);
+    const T* columns = square_.column(first);
     SV_UNROLL
-    for (int c = 0; c < row_slots; ++c) {
-      SV_NO_UNROLL
-      for (int y = 0; y < lanes; ++y) {
-        const int k = c * lanes + y;
-        T* line = lines_ + y % 2 * height;
-        if (tile_.y == y) {
-          const R inverse = -inverses_[k];
-          SV_UNROLL
-          for (int s = 0; s < row_slots; ++s) line[tile_.row(s)] = tile_.at[s][c] * inverse;
-        }
-        if (y % depth == 0) finish_copies();
-        sync_block();
-        if (y % depth == 0) panel_rows_.start_below(corner, k / depth + 1, height, height, T(0));
-
-        const T* column = panel_rows_.column(k);
-        T left[row_slots], right[row_slots];
+    for (int s = 1; s < strips; ++s) {
+      if (s <= strip || s * depth >= end) continue;
+      SV_UNROLL
+      for (int k = 0; k < depth; ++k) {
+        Strip part;
+        load_run<depth>(columns + k * Square::pitch + s * depth, part);
         SV_UNROLL
-        for (int s = 0; s < row_slots; ++s) {
-          left[s] = load_aligned(line + tile_.row(s));
-          if (s >= c) right[s] = conj(load_aligned(column + tile_.col(s)));
-        }
-        tile_.add_outer<false>(left, right, c);
+        for (int j = 0; j < depth; ++j) row_.at[s][j] = fma(multipliers[k], conj(part[j]), row_.at[s][j]);
       }
     }
   }
 
   SV_INLINE void store() {
-    const Strided<T> to = factor_.from(row_, args_.first);
-    const Strided<T> mirror = factor_.from(args_.first, row_);
-    const bool holds_fault = args_.first == 0 && row_ + height >= args_.n && !on_diagonal;
-    tile_.each<false>([&](const T& entry, int i, int j) {
-      if constexpr (on_diagonal) {
-        if (i >= rows_ || j >= rows_) return;
-        to(i, j) = i > j ? entry * inverses_[j] : i == j ? T(roots_[j]) : T(0);
-      } else {
-        if (i < rows_) to(i, j) = entry * inverses_[j];
-        if (j < rows_ && !(holds_fault && i == 0 && j == rows_ - 1)) mirror(i, j) = T(0);
-      }
-    });
+    if (fault_ != 0) atomic_max(fault_in_block_, fault_);
+    sync_block();
+    const int last = on_diagonal() ? t_ : height;
+    if (t_ < height) {
+      row_.each([&](T entry, int j) { store_aligned(square_.column(j) + t_, j <= last ? entry : T(0)); });
+    }
+    sync_block();
+    square_.copy_out(factor_.from(first_row_, first_col_), rows_, cols());
   }
 
-  SV_INLINE void pass_fault_on() {
-    T* corner = &factor_(0, args_.n - 1);
-    auto* carried = reinterpret_cast<unsigned*>(corner);
-    const bool first = on_diagonal && row_ == 0, last = on_diagonal && row_ + height >= args_.n;
+  /// The last tile depends on all the others, and so it can report.
+  SV_INLINE void announce() const {
     unsigned fault = *fault_in_block_;
-    if (!last) {
-      if (thread_index() != 0) return;
-      if (first) *carried = fault;
-      if (!first && fault != 0) atomic_max(carried, fault);
-      return;
-    }
-    if (!first) {
-      fault = max(fault, *carried);
+    if (!is_whole && place_.col + 1 < args_.tiles) {
+      if (t_ == 0 && fault != 0) atomic_max(progress(), fault);
       sync_block();
-      if (thread_index() == 0 && fault == 0) *corner = T(0);
+      if (t_ != 0) return;
+      fence();
+      return atomic_max(progress() + 1 + place_.row, place_.col + 1);
     }
-    if (thread_index() == 0 && args_.status.data != nullptr) {
-      matrix_of<int>(args_.status, matrix_)(0) = status_of(fault);
-    }
+    if (!is_whole) fault = max(fault, load_changing(progress()));
+    if (t_ == 0 && args_.status.data != nullptr) matrix_of<int>(args_.status, place_.matrix)(0) = status_of(fault);
     if (fault == 0) return;
+    sync_block();
     const Strided<T> whole = factor_.runs_down() ? factor_ : factor_.transposed();
-    for (int j = group_in_block(); j < args_.n; j += groups) {
-      for (int i = lane(); i < args_.n; i += lanes) whole(i, j) = not_a_number<T>();
+    for (int j = 0; j < args_.n; ++j) {
+      for (int i = t_; i < args_.n; i += threads) whole(i, j) = not_a_number<T>();
     }
   }
+
+  static constexpr int strips = height / depth;
 
   const CholeskyArguments& args_;
-  long long matrix_;
+  TilePlace place_;
   Strided<T> factor_;
-  int row_, rows_;
-  SquareTile tile_;
+  int first_row_, first_col_, rows_, t_, warp_ = warp_index();
+  Row<strips> row_;
   unsigned fault_ = 0;
 
-  SharedMemory shared_;
-  T* lines_;
-  R *inverses_, *roots_;
+  Square square_;
+  R* inverses_;
   unsigned* fault_in_block_;
-  Stage own_rows_, panel_rows_;
 };
 
 SV_BLOCKED_KERNEL(solvent_cholesky, CholeskyArguments) {
-  unsigned matrix = block_index();
-  const int tile = CholeskyTile::on_diagonal ? 0 : 1 + split_off(matrix, args.tiles);
-  CholeskyTile(args, matrix, args.first + tile * height).run();
+  SharedMemory shared;
+  TilePlace place{static_cast<unsigned>(block_index()), 0, 0};
+  if constexpr (!CholeskyTile::is_whole) {
+    auto* ticket = shared.take<unsigned>(1);
+    if (thread_index() == 0) *ticket = atomic_increment(args.progress);
+    sync_block();
+    place = place_of_ticket(shuffle(*ticket, 0, SV_WARP_SIZE), args);
+  }
+  CholeskyTile(args, place, shared).run();
 }
 
 }  // namespace solvent::kernels

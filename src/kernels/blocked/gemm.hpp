@@ -15,15 +15,15 @@ SV_BLOCKED_KERNEL(solvent_gemm, GemmArguments) {
   const int cols = static_cast<int>(min(args.cols - col, 1LL * height));
 
   SharedMemory shared;
-  const Stage stage_a(shared), stage_b(shared);
-  SquareTile tile(true);
-  multiply<false>(tile, {matrix_of(args.a, matrix).from(row, 0), rows, args.conjugate_a, stage_a},
-                  {matrix_of(args.b, matrix).from(col, 0), cols, args.conjugate_b, stage_b},
-                  args.depth);
-  const Strided<T> c = columns_of(args.c, matrix).from(row, col);
-  tile.each<false>([&](T entry, int i, int j) {
-    if (i < rows && j < cols) c(i, j) = entry;
-  });
+  const Square square(shared);
+  SquareTile tile(square);
+  tile.each([](T& entry, T&) { entry = T(0); });
+  tile.add_product({matrix_of(args.a, matrix).from(row, 0), rows, args.conjugate_a},
+                   {matrix_of(args.b, matrix).from(col, 0), cols, args.conjugate_b}, args.depth,
+                   false, [](int) {});
+  tile.each([](T entry, T& place) { place = entry; });
+  sync_block();
+  square.copy_out(columns_of(args.c, matrix).from(row, col), rows, cols);
 }
 
 }  // namespace solvent::kernels

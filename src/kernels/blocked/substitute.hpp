@@ -61,17 +61,16 @@ SV_BLOCKED_KERNEL(solvent_substitute, SubstituteArguments) {
   });
   sync_warp();
 
-  SV_UNROLL
-  for (int s = 0; s < row_slots; ++s) {
-    const int end = min(args.steps, (s + 1) * lanes);
-    SV_NO_UNROLL
-    for (int start = s * lanes; start < end; start += depth) {
-      finish_stages();
-      stage.start_below(lower, start / depth + 1, rows, args.steps, T(0));
-      if (!warp_works) continue;
-      const Divisor divisor(args.unit_diagonal ? T(1) : diagonal[owned(s)]);
+  for (int start = 0; start < args.steps; start += depth) {
+    finish_stages();
+    stage.start_below(lower, start / depth + 1, rows, args.steps, T(0));
+    if (!warp_works) continue;
+    const int slot = start / lanes;
+    const Divisor divisor(args.unit_diagonal ? T(1) : diagonal[owned(slot)]);
+    with_constant<0, row_slots>(slot, [&](auto chosen) {
+      constexpr int s = chosen.value;
       SV_NO_UNROLL
-      for (int k = start; k < min(start + depth, end); ++k) {
+      for (int k = start; k < min(start + depth, args.steps); ++k) {
         if (!args.unit_diagonal && owned(s) == k) {
           SV_UNROLL
           for (int c = 0; c < col_slots; ++c) slab.at[c][s] = divisor.divide(slab.at[c][s]);
@@ -81,7 +80,7 @@ SV_BLOCKED_KERNEL(solvent_substitute, SubstituteArguments) {
         for (int c = 0; c < col_slots; ++c) solved[c] = broadcast(slab.at[c][s], k);
         slab.subtract(stage.column(k), solved, s, 0);
       }
-    }
+    });
   }
 
   slab.each([&](T entry, int i, int c) {

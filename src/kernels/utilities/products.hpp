@@ -57,10 +57,12 @@ SV_INLINE void perform(const Determinant& task, const Team& team, const Piece& p
 
 template <class T, class Team>
 SV_INLINE void perform(const Multiply& task, const Team& team, const Piece& piece) {
-  team.each(piece, [&](int row, int col) {
-    T& value = task.values.at<T>(piece.matrix, piece.row + row, piece.col + col);
-    value = value * task.factors.at<T>(piece.matrix, piece.row + row, piece.col + col);
-  });
+  const auto at = [&](const Block& block, int row, int col) -> T& {
+    return block.at<T>(piece.matrix, piece.row + row, piece.col + col);
+  };
+  team.each(
+      piece, [&](int row, int col) { return at(task.values, row, col) * at(task.factors, row, col); },
+      [&](T product, int row, int col) { at(task.values, row, col) = product; });
 }
 
 template <class T, class Team>

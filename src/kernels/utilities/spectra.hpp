@@ -58,7 +58,8 @@ SV_INLINE void perform(const Signs& task, const Team& team, const Piece& piece) 
   if (largest > 0) {
     const LeadingEntry<T> leading(first.entry, largest, first.count > 1);
     phase = leading.phase;
-    team.each(length, [&](long long i) {
+    const bool stays = is_zero(phase - T(1)) && is_zero(first.entry - T(leading.value));
+    team.each(stays ? 0 : length, [&](long long i) {
       entry(i) = i == first.index ? T(leading.value) : entry(i) * phase;
     });
   }

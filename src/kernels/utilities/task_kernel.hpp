@@ -17,6 +17,7 @@ struct BlockTeam {
   SV_INLINE void raise(unsigned* address, unsigned value) const { atomic_max(address, value); }
   SV_INLINE void sync() const { sync_block(); }
   SV_INLINE bool any_piece(bool condition) const {
+    sync_block();
     const BlockTeam block{thread_index(), utility_threads, true};
     return block.reduce(condition ? 1 : 0, [](int a, int b) { return a | b; }) != 0;
   }
@@ -24,33 +25,81 @@ struct BlockTeam {
   template <class Function>
   SV_INLINE void each(long long count, Function function) const {
     if (!active) return;
+    SV_UNROLL_BY(4)
     for (long long i = lane; i < count; i += size) function(i);
   }
 
   template <class Function>
   SV_INLINE void each(const Piece& piece, Function function) const {
-    const int height = static_cast<int>(piece.height);
-    const int count = active ? height * static_cast<int>(piece.width) : 0;
     SV_NO_UNROLL
-    for (int i = lane; i < count; i += size) function(i % height, i / height);
+    for (Walk walk(*this, piece); walk.goes_on(); walk.advance()) function(walk.row, walk.col);
+  }
+
+  /// Calls `use(load(row, col), row, col)`, with several loads under way at once.
+  template <class Load, class Use>
+  SV_INLINE void each(const Piece& piece, Load load, Use use) const {
+    using Value = decltype(load(0, 0));
+    constexpr int group = sizeof(Value) <= 8 ? 8 : 4;
+    SV_NO_UNROLL
+    for (Walk walk(*this, piece); walk.goes_on();) {
+      Value values[group];
+      Walk ahead = walk;
+      SV_UNROLL
+      for (int i = 0; i < group; ++i, ahead.advance()) {
+        values[i] = ahead.goes_on() ? load(ahead.row, ahead.col) : Value(0);
+      }
+      SV_UNROLL
+      for (int i = 0; i < group; ++i, walk.advance()) {
+        if (walk.goes_on()) use(values[i], walk.row, walk.col);
+      }
+    }
   }
 
   template <class Value, class Combine>
   SV_INLINE Value reduce(Value value, Combine combine) const {
     static_assert(sizeof(Value) <= reduction_bytes);
     if (size == 1) return value;
-    Value* values = reinterpret_cast<Value*>(shared_memory()) + (thread_index() - lane);
+    Value* values = reinterpret_cast<Value*>(shared_memory() + (thread_index() - lane) * reduction_bytes);
     values[lane] = value;
-    sync_block();
+    meet();
     SV_NO_UNROLL
     for (int half = size / 2; half > 0; half /= 2) {
       if (lane < half) values[lane] = combine(values[lane], values[lane + half]);
-      sync_block();
+      meet();
     }
     value = values[0];
-    sync_block();
+    meet();
     return value;
   }
+
+ private:
+  SV_INLINE void meet() const {
+    if (size <= SV_WARP_SIZE) {
+      sync_warp();
+    } else {
+      sync_block();
+    }
+  }
+
+  /// This thread's entries of a piece, column by column.
+  struct Walk {
+    int height, width, row, col, down, across;
+
+    SV_INLINE Walk(const BlockTeam& team, const Piece& piece)
+        : height(max(static_cast<int>(piece.height), 1)),
+          width(team.active && piece.height > 0 ? static_cast<int>(piece.width) : 0),
+          row(team.lane % height),
+          col(team.lane / height),
+          down(team.size % height),
+          across(team.size / height) {}
+
+    SV_INLINE bool goes_on() const { return col < width; }
+    SV_INLINE void advance() {
+      row += down;
+      col += row >= height ? across + 1 : across;
+      row -= row >= height ? height : 0;
+    }
+  };
 };
 
 template <int index, class First, class... Rest>

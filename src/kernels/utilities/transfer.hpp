@@ -59,6 +59,8 @@ class Mover {
   SV_INLINE Mover(const Treatment<T>& treatment, const Piece& piece)
       : task_(treatment.task),
         piece_(piece),
+        source_(corner_of(task_.from)),
+        target_(corner_of(task_.to)),
         lowest_(relative(task_.manner.band.lowest)),
         highest_(relative(task_.manner.band.highest)),
         lowest_scaled_(relative(task_.manner.scaled.lowest)),
@@ -92,10 +94,10 @@ class Mover {
   }
 
   SV_INLINE T* source(int row, int col) const {
-    return &task_.from.at<T>(piece_.matrix, piece_.row + row, piece_.col + col);
+    return source_ + (row * task_.from.row_stride + col * task_.from.col_stride);
   }
   SV_INLINE T* target(int row, int col) const {
-    return &task_.to.at<T>(piece_.matrix, piece_.row + row, piece_.col + col);
+    return target_ + (row * task_.to.row_stride + col * task_.to.col_stride);
   }
 
   /// Takes in `value`, which was read from `place`, inside the band.
@@ -134,6 +136,9 @@ class Mover {
   SV_INLINE Seen seen() const { return seen_; }
 
  private:
+  SV_INLINE T* corner_of(const Block& block) const {
+    return block.data != nullptr ? &block.at<T>(piece_.matrix, piece_.row, piece_.col) : nullptr;
+  }
   SV_INLINE int relative(long long offset) const {
     constexpr long long beyond_any_piece = 1 << 20;
     return static_cast<int>(
@@ -152,6 +157,7 @@ class Mover {
 
   const Transfer& task_;
   const Piece& piece_;
+  T *source_, *target_;
   int lowest_, highest_, lowest_scaled_, highest_scaled_, diagonal_;
   int shift_;
   bool failed_, reads_, writes_inside_, writes_outside_, plain_, blank_;
@@ -164,22 +170,22 @@ SV_INLINE void perform(const Transfer& task, const Team& team, const Piece& piec
   if (treatment.is_idle()) return;
   Mover<T> mover(treatment, piece);
   if (mover.is_plain()) {
-    team.each(piece, [&](int row, int col) {
-      T* place = mover.source(row, col);
-      const T value = mover.accept_plain(*place, place);
-      if (mover.writes()) *mover.target(row, col) = value;
-    });
+    team.each(
+        piece, [&](int row, int col) { return *mover.source(row, col); },
+        [&](T value, int row, int col) {
+          value = mover.accept_plain(value, mover.source(row, col));
+          if (mover.writes()) *mover.target(row, col) = value;
+        });
   } else if (mover.is_blank()) {
     team.each(piece, [&](int row, int col) { *mover.target(row, col) = T(0); });
   } else if (mover.reads() || mover.writes()) {
-    team.each(piece, [&](int row, int col) {
-      T value(0);
-      if (mover.reads() && mover.inside(row, col)) {
-        T* place = mover.source(row, col);
-        value = mover.accept(*place, place, row, col);
-      }
-      if (mover.writes()) mover.write(value, mover.target(row, col), row, col);
-    });
+    const auto is_read = [&](int row, int col) { return mover.reads() && mover.inside(row, col); };
+    team.each(
+        piece, [&](int row, int col) { return is_read(row, col) ? *mover.source(row, col) : T(0); },
+        [&](T value, int row, int col) {
+          if (is_read(row, col)) value = mover.accept(value, mover.source(row, col), row, col);
+          if (mover.writes()) mover.write(value, mover.target(row, col), row, col);
+        });
   }
   if (task.manner.survey == Survey::none) return;
   const Seen all = team.reduce(mover.seen(), [](Seen a, Seen b) { return merged(a, b); });

@@ -107,6 +107,15 @@ SV_INTRINSIC void atomic_max(unsigned* address, unsigned value) {
   solvent_emulator_link.atomic_max(address, value);
 }
 
+// One block runs at a time, so one that waits for a later one is found to be stuck.
+SV_INLINE unsigned atomic_increment(unsigned* address) { return (*address)++; }
+SV_INLINE unsigned load_changing(const unsigned* address) {
+  return *static_cast<const volatile unsigned*>(address);
+}
+SV_INLINE void fence() {}
+SV_INLINE void keep_in_registers(float& /*value*/) {}
+SV_INLINE void keep_in_registers(double& /*value*/) {}
+
 template <int bytes>
 SV_INTRINSIC void start_copy(void* shared, const void* global) {
   static_assert(bytes == 4 || bytes == 8 || bytes == 16);

@@ -41,13 +41,13 @@ void eliminate(const Job& job, const Matrices& a, const Matrices& pivots, int fi
 /// Halving the columns (Toledo, 1997) has each read and written only log n times.
 void factor_columns(const Job& job, const Matrices& a, const Matrices& pivots, int first, int cols) {
   const int rows = static_cast<int>(a.rows) - first;
-  const Plan plan = job.panel(Blocked::lu, height_for(rows, a.rows), cols);
-  if (cols <= plan.geometry.width()) {
+  const Plan plan = job.lu(height_for(rows, a.rows), cols);
+  if (cols <= plan.geometry.cols) {
     return job.launch(plan, 1,
                       kernels::LuArguments{operand(a.from(first, first)),
                                            operand(pivots.from(first, 0)), rows, cols, first + 1});
   }
-  const int left = split_of(cols, plan.geometry.width()), middle = first + left;
+  const int left = split_of(cols, plan.geometry.cols), middle = first + left;
   factor_columns(job, a, pivots, first, left);
   eliminate(job, a, pivots, first, left, cols - left);
   factor_columns(job, a, pivots, middle, cols - left);
@@ -68,16 +68,29 @@ void cholesky(const Job& job, Triangle triangle, const Matrices& a, const Matric
               const Matrices& status) {
   const bool upper = triangle == Triangle::upper;
   const int n = static_cast<int>(a.rows);
-  const Plan diagonal = job.cholesky(n, kernels::part::diagonal);
-  const Plan below = job.cholesky(n, kernels::part::below);
-  const int side = diagonal.geometry.height();
-  kernels::CholeskyArguments arguments{
-      operand(a, upper), operand(factor, upper), operand(status), n, 0, 0};
-  for (; arguments.first < n; arguments.first += side) {
-    arguments.tiles = (n - arguments.first - 1) / side;
-    job.launch(diagonal, 1, arguments);
-    if (arguments.tiles > 0) job.launch(below, arguments.tiles, arguments);
+  const Plan plan = job.cholesky(n);
+  const auto tiles = static_cast<int>(divided_up(n, plan.geometry.height()));
+  unsigned* progress = nullptr;
+  if (tiles > 1) {
+    progress = static_cast<unsigned*>(job.scratch(DType::int32, tiles + 2, 1).data);
+    const Plan clear = job.clear();
+    job.launch(clear, divided_up(tiles + 2, clear.geometry.threads()),
+               kernels::ClearArguments{progress, a.batch * (tiles + 2)});
   }
+  job.launch(plan, tiles * (tiles + 1LL) / 2,
+             kernels::CholeskyArguments{operand(a, upper), operand(factor, upper), operand(status),
+                                        progress, static_cast<unsigned>(a.batch), n, tiles});
+}
+
+bool solve_at_once(const Job& job, const Matrices& a, const Matrices& b, const Matrices& x,
+                   const Matrices& status) {
+  if (a.rows > largest_height || b.cols > kernels::most_whole_sides) return false;
+  const Plan plan = job.solve(a.rows, b.cols);
+  if (plan.geometry.cols < a.rows || !job.fits(plan)) return false;
+  job.launch(plan, 1,
+             kernels::SolveArguments{operand(a), operand(b), operand(x), operand(status),
+                                     static_cast<int>(a.rows), static_cast<int>(b.cols)});
+  return true;
 }
 
 void getrf(const Job& job, const Matrices& a, const Matrices& pivots) {

@@ -75,7 +75,7 @@ void reflect_later_columns(const Job& job, Level level, int first, int count, st
 
 void factor_columns(const Job& job, const Level& level, int first, int cols) {
   const int height = height_for(level.pieces.height - first, level.pieces.height);
-  const Plan plan = job.panel(Blocked::qr, height, cols);
+  const Plan plan = job.qr(height, cols);
   if (cols <= plan.geometry.width()) {
     return job.launch(plan, level.pieces.count,
                       kernels::QrArguments{job.settled(), operand(level.a), operand(level.tau),

@@ -12,6 +12,9 @@ inline constexpr std::int64_t largest_cholesky = 1 << 20;
 /// The whole operation, for any strides.
 void cholesky(const Job& job, Triangle triangle, const Matrices& a, const Matrices& factor,
               const Matrices& status);
+/// The same for a solve, if one block can hold it. Returns whether it can.
+bool solve_at_once(const Job& job, const Matrices& a, const Matrices& b, const Matrices& x,
+                   const Matrices& status);
 
 void getrf(const Job& job, const Matrices& a, const Matrices& pivots);
 void getrs(const Job& job, Transpose transpose, const Matrices& lu, const Matrices& pivots,

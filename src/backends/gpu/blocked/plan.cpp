@@ -16,10 +16,10 @@ namespace {
 using kernels::Geometry;
 
 constexpr auto kernel_names = std::to_array<const char*>(
-    {"cholesky", "lu", "substitute", "qr", "reflect", "triangles", "pivoted_qr", "tridiagonalize",
+    {"clear", "cholesky", "lu", "solve", "substitute", "qr", "reflect", "triangles", "pivoted_qr", "tridiagonalize",
      "bidiagonalize", "spectrum", "vectors", "gemm"});
 
-constexpr int registers_per_multiprocessor = 65536, most_resident_blocks = 16;
+constexpr int registers_per_multiprocessor = 65536, most_registers = 255, most_resident_blocks = 16;
 
 int parts(std::int64_t size, int part) { return static_cast<int>(core::divided_up(size, part)); }
 int rounded_up(std::int64_t size, int multiple) { return parts(size, multiple) * multiple; }
@@ -34,13 +34,16 @@ std::size_t shared_bytes_of(Blocked kernel, DType dtype, const Geometry& geometr
   const std::size_t depth = geometry.depth, column = height * element;
   const std::size_t stage = 2 * depth * geometry.stage_pitch() * element;
   const std::size_t sweep = (4 + threads / warp_size) * column;
+  const std::size_t elimination =
+      2 * threads / warp_size * kernels::offer_bytes + depth * (geometry.cols + depth) * element;
   switch (kernel) {
     case Blocked::cholesky:
-      return 2 * stage + 2 * column + 2 * height * real;
     case Blocked::gemm:
-      return 2 * stage;
+      return height * (column + 16);
     case Blocked::lu:
-      return 2 * column + 2 * height * sizeof(int);
+      return elimination;
+    case Blocked::solve:
+      return elimination + (geometry.cols * kernels::most_whole_sides + threads * (depth + 1)) * element;
     case Blocked::substitute:
       return stage + column + 2 * height * sizeof(int);
     case Blocked::qr:
@@ -55,6 +58,7 @@ std::size_t shared_bytes_of(Blocked kernel, DType dtype, const Geometry& geometr
       return threads * (6 * sizeof(double) + 3 * sizeof(int));
     case Blocked::vectors:
       return threads * (depth * real + 32);
+    case Blocked::clear:
     case Blocked::pivoted_qr:
     case Blocked::triangles:
       break;
@@ -67,9 +71,10 @@ std::size_t shared_bytes_of(Blocked kernel, DType dtype, const Geometry& geometr
 std::uint64_t Plan::key() const {
   std::uint64_t key = static_cast<std::uint64_t>(geometry.depth);
   for (const int field : {static_cast<int>(kernel) * 4 + static_cast<int>(dtype), mode + 4 * resident_blocks,
-                          geometry.lanes, geometry.groups, geometry.rows, geometry.cols}) {
+                          geometry.lanes, geometry.groups, geometry.rows}) {
     key = key << 7 | static_cast<std::uint64_t>(field);
   }
+  key = key << 8 | static_cast<std::uint64_t>(geometry.cols);
   return 1ULL << 61 | key;
 }
 
@@ -109,20 +114,45 @@ Plan Planner::fitted(Blocked kernel, int mode, Geometry geometry, int registers)
   }
 }
 
-Plan Planner::cholesky(std::int64_t n, int mode) const {
-  const int side = n <= knob("K_CH_SMALL", 64) && words() < 4 ? 8 : 16, most_slots = knob("K_CH_SLOTS", words() < 4 ? 8 : 5);
-  const int slots = parts(parts(n, parts(n, side * most_slots)), side);
-  const int entries = mode == kernels::part::diagonal ? slots * (slots + 1) / 2 : slots * slots;
-  // One tile is the whole matrix, and nothing is staged.
-  const int depth = side * slots >= n ? 1 : knob("K_CH_DEPTH", 16 / words());
-  return fitted(Blocked::cholesky, mode, {side, side, slots, slots, std::min(depth, side)},
-                (entries + 2 * slots) * words() + knob("K_CH_REGS", 24));
+Plan Planner::clear() const { return make(Blocked::clear, 0, {32, 2, 1, 1}, 32); }
+
+Plan Planner::square(Blocked kernel, int mode, int side) const {
+  const int slots = side / 8;
+  return make(kernel, mode, {8, 8, slots, slots, strip()}, (side + 3 * strip()) * words() + knob("K_CH_REGS", 40));
 }
 
-Plan Planner::gemm() const { return fitted(Blocked::gemm, 0, {16, 16, 4, 4, 8}, 24 * words() + 32); }
+Plan Planner::cholesky(std::int64_t n) const {
+  const int tiles = parts(n, knob("K_CH_SIDE", words() < 4 ? 64 : 40));
+  return square(Blocked::cholesky, tiles > 1 ? kernels::part::tiled : kernels::part::whole,
+                rounded_up(parts(n, tiles), 8));
+}
 
-Geometry Planner::slab(int height, std::int64_t cols, int least_threads) const {
-  const int lanes = height <= knob("K_L8", 64) ? 8 : height <= knob("K_L16", 256) ? 16 : 32;
+Plan Planner::gemm() const { return square(Blocked::gemm, 0, words() < 4 ? 64 : 32); }
+
+Plan Planner::elimination(Blocked kernel, int mode, int height, std::int64_t cols, int sides) const {
+  const int rows = knob("K_LU_ROWS", parts(height, knob("K_LU_T", 256)));
+  const int threads = rounded_up(parts(height, rows), target_.warp_size);
+  const auto registers = [&](int width) {
+    return (rows * (width + strip() + sides) + strip()) * words() + knob("K_LU_REGS", 40);
+  };
+  int width = rounded_up(std::min<std::int64_t>(cols, knob("K_LU_W", 256)), cols <= 128 ? 8 : 16);
+  while (width > strip() && registers(width) > most_registers) {
+    // A panel of a wider matrix is a power of two wide, as the updates' tiles are.
+    width = power_of_two_from(width) / 2;
+  }
+  return make(kernel, mode, {32, threads / 32, rows, width, strip()}, registers(width));
+}
+
+Plan Planner::lu(int height, std::int64_t cols) const {
+  return elimination(Blocked::lu, 0, height, cols, 0);
+}
+
+Plan Planner::solve(std::int64_t cols, std::int64_t sides) const {
+  return elimination(Blocked::solve, sides > 1 ? 1 : 0, static_cast<int>(cols), cols,
+                     sides > 1 ? kernels::most_whole_sides : 1);
+}
+
+Geometry Planner::slab(int lanes, int height, std::int64_t cols, int least_threads) const {
   const int rows = height / lanes;
   const int entries = knob(least_threads > 1 ? "K_UPD_E" : "K_PAN_E", words() == 4 ? 32 : words() == 1 && rows > 16 ? 128 : 64);
   const int most_cols = std::clamp(entries / rows, 1, 8);
@@ -133,13 +163,17 @@ Geometry Planner::slab(int height, std::int64_t cols, int least_threads) const {
           static_cast<int>(std::min<std::int64_t>(core::divided_up(cols, groups), most_cols))};
 }
 
-Plan Planner::panel(Blocked kernel, int height, std::int64_t cols) const {
-  const Geometry geometry = slab(height, cols, 1);
-  return make(kernel, 0, geometry, (geometry.rows + 1) * (geometry.cols + 1) * words() + knob("K_PAN_REGS", 32));
+Plan Planner::qr(int height, std::int64_t cols) const {
+  const int lanes = height <= knob("K_QL8", 64) ? 8 : height <= knob("K_QL16", 256) ? 16 : 32;
+  const Geometry geometry = slab(lanes, height, cols, 1);
+  return make(Blocked::qr, 0, geometry, (geometry.rows + 1) * (geometry.cols + 1) * words() + knob("K_PAN_REGS", 32));
 }
 
 Plan Planner::update(Blocked kernel, int height, std::int64_t cols) const {
-  Geometry geometry = slab(height, cols, knob("K_UPD_MIN", 128));
+  // Few lanes make a reflector's sums cheap, and many make a single column's steps short.
+  const bool sums = kernel == Blocked::reflect && cols > 8;
+  const int lanes = height <= (sums ? knob("K_L8", 128) : 32) || height % 16 != 0 ? 8 : height <= (sums ? knob("K_L16", 256) : knob("K_SL16", 128)) || height % 32 != 0 ? 16 : 32;
+  Geometry geometry = slab(lanes, height, cols, knob("K_UPD_MIN", 128));
   const int chunk_bytes = knob("K_CHUNK", 32) << 10;
   geometry.depth = std::clamp<int>(std::bit_floor(chunk_bytes / (height * size_of(dtype_))), 1,
                                    std::min(geometry.lanes, 16));

@@ -39,10 +39,13 @@ class Planner {
 
   bool fits(const Plan& plan) const { return plan.shared_bytes <= target_.shared_bytes; }
 
-  Plan cholesky(std::int64_t n, int mode) const;
+  Plan clear() const;
+  Plan cholesky(std::int64_t n) const;
   Plan gemm() const;
-  /// For lu and qr. It may be narrower than `cols`.
-  Plan panel(Blocked kernel, int height, std::int64_t cols) const;
+  /// These three may be narrower than `cols`.
+  Plan lu(int height, std::int64_t cols) const;
+  Plan solve(std::int64_t cols, std::int64_t sides) const;
+  Plan qr(int height, std::int64_t cols) const;
   /// For substitute and reflect.
   Plan update(Blocked kernel, int height, std::int64_t cols) const;
   /// For tridiagonalize and bidiagonalize.
@@ -57,8 +60,12 @@ class Planner {
   Plan make(Blocked kernel, int mode, const kernels::Geometry& geometry, int registers) const;
   /// Lowers the depth, by halves or one at a time, until the kernel fits in shared memory.
   Plan fitted(Blocked kernel, int mode, kernels::Geometry geometry, int registers) const;
-  kernels::Geometry slab(int height, std::int64_t cols, int least_threads) const;
+  Plan square(Blocked kernel, int mode, int side) const;
+  Plan elimination(Blocked kernel, int mode, int height, std::int64_t cols, int sides) const;
+  kernels::Geometry slab(int lanes, int height, std::int64_t cols, int least_threads) const;
   kernels::Geometry thread_for_each(std::int64_t n) const;
+  /// Of a strip in parts/row.hpp.
+  int strip() const { return words() < 4 ? 8 : 4; }
   /// The registers of one element.
   int words() const { return static_cast<int>(size_of(dtype_)) / 4; }
 

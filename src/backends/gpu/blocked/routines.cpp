@@ -72,6 +72,17 @@ std::int64_t BlockedRoutines::tree_rows(std::int64_t m, std::int64_t n) const {
   return blocked::tree_rows(m, n);
 }
 
+bool BlockedRoutines::run_at_once(Call& call, const core::Problem& problem) {
+  const Matrices &a = problem.inputs[0], &result = problem.outputs[0];
+  const blocked::Job job(library_, launcher_, a, &call);
+  if (problem.operation == Operation::cholesky) {
+    blocked::cholesky(job, problem.triangle, a, result, problem.status);
+    return true;
+  }
+  return problem.operation == Operation::solve &&
+         blocked::solve_at_once(job, a, problem.inputs[1], result, problem.status);
+}
+
 void BlockedRoutines::potrf(Call& call, Triangle triangle, const Matrices& a, const Matrices& info) {
   blocked::cholesky({library_, launcher_, a, &call}, triangle, a, a, info);
 }

@@ -20,6 +20,7 @@ class BlockedRoutines final : public core::OwnRoutines {
     return true;
   }
   std::int64_t tree_rows(std::int64_t m, std::int64_t n) const override;
+  bool run_at_once(Call& call, const core::Problem& problem) override;
 
   void potrf(Call& call, Triangle triangle, const Matrices& a, const Matrices& info) override;
   void potrs(Call& call, Triangle triangle, const Matrices& factor, const Matrices& b) override;

@@ -60,6 +60,8 @@ class Lister {
         blocked::getrf(job_, a, vector);
         break;
       case Operation::solve:
+        for (const std::int64_t sides : {1, 2}) blocked::solve_at_once(job_, a, job_.scratch(n, sides), {}, {});
+        [[fallthrough]];
       case Operation::inv:
         blocked::getrf(job_, a, vector);
         [[fallthrough]];

@@ -38,6 +38,10 @@ struct Strided {
   SV_INLINE bool runs_down() const {
     return max(row_stride, -row_stride) <= max(col_stride, -col_stride);
   }
+  /// Whether its columns can be cut into aligned runs of 16 bytes.
+  SV_INLINE bool moves_in_packs() const {
+    return row_stride == 1 && (reinterpret_cast<unsigned long long>(data) | col_stride * sizeof(E)) % 16 == 0;
+  }
 };
 
 template <class E = T>
@@ -112,6 +116,47 @@ SV_INLINE T load_aligned(const T* place) {
   return whole.value;
 }
 SV_INLINE void store_aligned(T* place, T value) { *reinterpret_cast<Aligned*>(place) = {value}; }
+
+constexpr int per_pack = 16 / sizeof(T);
+
+/// Neighbouring entries that are aligned to their size, or to 16 bytes.
+template <int count>
+struct alignas(min(count, +per_pack) * sizeof(T)) Run {
+  T at[count];
+};
+template <int count>
+SV_INLINE void load_run(const T* from, T* to) {
+  const Run<count> run = *reinterpret_cast<const Run<count>*>(from);
+  SV_UNROLL
+  for (int j = 0; j < count; ++j) to[j] = run.at[j];
+}
+template <int count>
+SV_INLINE void store_run(T* to, const T* from) {
+  Run<count> run;
+  SV_UNROLL
+  for (int j = 0; j < count; ++j) run.at[j] = from[j];
+  *reinterpret_cast<Run<count>*>(to) = run;
+}
+
+/// As start_copy. A caller's complex numbers may be aligned to one part only.
+SV_INLINE void start_entry(T* shared, const T* global) {
+  if (sizeof(T) == sizeof(R) || reinterpret_cast<unsigned long long>(global) % sizeof(T) == 0) {
+    start_copy<sizeof(T)>(shared, global);
+  } else {
+    *shared = *global;
+  }
+}
+
+/// Waits for the copies that the block has started.
+SV_INLINE void finish_stages() {
+  finish_copies();
+  sync_block();
+}
+
+SV_INLINE void keep_in_registers(Complex<R>& value) {
+  keep_in_registers(value.re);
+  keep_in_registers(value.im);
+}
 
 template <int n>
 struct Constant {

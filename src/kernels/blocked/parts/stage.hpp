@@ -12,23 +12,14 @@ class Stage {
 
   SV_INLINE explicit Stage(SharedMemory& shared) : buffers_(shared.take<T>(2 * depth * pitch)) {}
 
-  /// Column k, from the barrier after its finish_copies until the next but one `start`.
+  /// Column k, from the barrier after its finish_copies until the next but one `start_below`.
   SV_INLINE const T* column(int k) const {
     return buffers_ + static_cast<unsigned>(k) % (2 * depth) * pitch;
   }
 
-  /// Starts on the columns of chunk `chunk` that are below `cols`. Rows from `rows` on are zero.
-  SV_INLINE void start(Strided<T> from, int chunk, int rows, int cols) const {
-    copy<false>(from, chunk, rows, cols, T(0));
-  }
-  /// The same, with `diagonal` on the diagonal and zeros above it.
+  /// Starts on the columns of chunk `chunk` that are below `cols`, with `diagonal` on the diagonal.
+  /// Above it, and from row `rows` on, they are zero.
   SV_INLINE void start_below(Strided<T> from, int chunk, int rows, int cols, T diagonal) const {
-    copy<true>(from, chunk, rows, cols, diagonal);
-  }
-
- private:
-  template <bool below>
-  SV_INLINE void copy(Strided<T> from, int chunk, int rows, int cols, T diagonal) const {
     constexpr int span = threads / max(depth, 1);
     const unsigned thread = thread_index();
     const bool down = from.runs_down();
@@ -40,26 +31,16 @@ class Stage {
     SV_UNROLL
     for (int offset = 0; offset < height; offset += span, source += span * from.row_stride) {
       const int i = first + offset;
-      if (i < rows && (!below || i > k)) {
-        // A caller's complex numbers may be aligned to one part only.
-        if (sizeof(T) == sizeof(R) || reinterpret_cast<unsigned long long>(source) % sizeof(T) == 0) {
-          start_copy<sizeof(T)>(target + offset, source);
-        } else {
-          target[offset] = *source;
-        }
+      if (i < rows && i > k) {
+        start_entry(target + offset, source);
       } else if (offset + span <= height || i < height) {
-        target[offset] = below && i == k ? diagonal : T(0);
+        target[offset] = i == k ? diagonal : T(0);
       }
     }
   }
 
+ private:
   T* buffers_;
 };
-
-/// Waits for what the block has started.
-SV_INLINE void finish_stages() {
-  finish_copies();
-  sync_block();
-}
 
 }  // namespace solvent::kernels
