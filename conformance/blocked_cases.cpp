@@ -26,7 +26,7 @@ void add_for_instruments() {
   const std::vector<Kind> kinds{Kind::random, Kind::rank_deficient};
   if (scale() == Scale::emulator64) {
     for (const Op operation : {Op::cholesky, Op::solve, Op::eigh, Op::svd, Op::qr}) {
-      add_on_own_route({operation, DType::float64, 35, 35}, kinds);
+      add_on_own_route({operation, DType::float64, 43, 43}, kinds);
     }
     return;
   }
@@ -36,6 +36,10 @@ void add_for_instruments() {
   add_on_own_route({Op::qr, DType::float32, 1030, 5}, kinds);
   add_on_own_route({Op::lstsq, DType::float32, 5, 1030}, kinds);
   add_on_own_route({Op::svd, DType::float32, 1030, 5}, kinds);
+  // With 64 KB of shared memory, several blocks share one of these.
+  for (const Op operation : {Op::eigh, Op::svd}) {
+    add_on_own_route({operation, DType::complex128, 92, 92}, {Kind::random});
+  }
   if (scale() != Scale::sanitizer) return;
   for (const Op operation : {Op::cholesky, Op::inv, Op::qr, Op::eigh, Op::svd}) {
     add_on_own_route({operation, DType::float64, 260, 260}, {Kind::random});

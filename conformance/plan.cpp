@@ -27,8 +27,8 @@ const Shapes lane_rectangles{{4, 3}, {2, 4}, {3, 1}, {1, 2}};
 const Shapes tall_rectangles{{32, 4}, {9, 5}, {32, 25}, {17, 16}};
 const Shapes wide_rectangles{{3, 5}, {24, 32}, {8, 17}, {9, 16}};
 // Beyond that a block has a matrix. blocked_cases.cpp has the larger ones.
-const Shapes blocked_squares = squares({33, 64, 33, 100});
-const Shapes blocked_rectangles{{33, 8}, {20, 33}, {70, 33}, {34, 65}};
+const Shapes blocked_squares = squares({41, 64, 33, 100});
+const Shapes blocked_rectangles{{41, 8}, {20, 43}, {70, 33}, {34, 65}};
 const Shapes more_rectangles{{2, 1},  {3, 4},  {5, 4},   {4, 8},   {8, 7},  {16, 3},
                              {1, 32}, {32, 1}, {24, 17}, {16, 25}, {25, 9}, {31, 32}};
 
@@ -65,15 +65,18 @@ class Chooser {
         if (call_.is(Op::lstsq) && turn_ % 4 != 0)
           add({turn_ % 2 == 0 ? 7 : 32, 4 - Index(turn_ % 4 / 2)});
         one_of({&blocked_squares, &blocked_rectangles});
+        if (!is_complex(call_.dtype)) shapes_.push_back(beyond_a_warp());
         break;
       case Scale::quick:
       case Scale::sanitizer:
         shapes_ = {small(), warp_shape()};
         if (turn_ % 2 == 0) shapes_.push_back(blocked_shape());
+        if (call_.dtype == DType::float64) shapes_.push_back(beyond_a_warp());
         break;
       case Scale::emulator:
         shapes_ = {small(), other_warp_shape(), warp_shape()};
         if (turn_ % 4 == 2) shapes_.push_back(blocked_shape());
+        if (call_.dtype == DType::float32) shapes_.push_back(beyond_a_warp());
         break;
       case Scale::emulator64:
         if (turn_ % 2 == 0) shapes_.push_back(warp_shape());
@@ -131,9 +134,16 @@ class Chooser {
     return shapes[turn_ % shapes.size()];
   }
 
+  /// Real matrices have fused kernels up to 40 x 40.
+  Shape beyond_a_warp() const {
+    const bool single = call_.dtype == DType::float32;
+    if (call_.needs_square()) return single ? Shape{34, 34} : Shape{40, 40};
+    return single ? Shape{39, 34} : Shape{33, 37};
+  }
+
   Shape blocked_shape() const {
-    if (call_.needs_square()) return {35, 35};
-    return static_cast<std::size_t>(call_.operation) % 2 == 0 ? Shape{39, 34} : Shape{33, 37};
+    if (call_.needs_square()) return {43, 43};
+    return static_cast<std::size_t>(call_.operation) % 2 == 0 ? Shape{45, 42} : Shape{41, 44};
   }
 
   void add(Shape shape) {

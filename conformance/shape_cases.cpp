@@ -71,7 +71,7 @@ void million_small_eigenproblems() {
 
 void own_workspace_is_bounded() {
   for (const Op operation : all_operations()) {
-    for (const auto [m, n] : {Shape{33, 33}, {256, 256}, {1024, 1024}, {900, 100}, {40, 5000}}) {
+    for (const auto [m, n] : {Shape{41, 41}, {256, 256}, {1024, 1024}, {900, 100}, {40, 5000}}) {
       const Call call{operation, DType::float32, m, n};
       if (call.needs_square() && m != n) continue;
       for (const Index batch : {16, 2000, 100'000}) {
@@ -224,7 +224,7 @@ void add_large_batch_tests() {
   if (on_cpu()) return;
   // More than one chunk, and more blocks than a grid's second dimension could count.
   for (const Op operation : {Op::cholesky, Op::solve, Op::qr, Op::lstsq, Op::eigh, Op::svd}) {
-    add({operation, DType::float32, 33, 33}, "own", 65537);
+    add({operation, DType::float32, 41, 41}, "own", 65537);
   }
   add_test("Huge", "qr_r_float32_own_64x64", [] {
     beyond_32_bits({Op::qr_r, DType::float32, 64, 64}, "own");

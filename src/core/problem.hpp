@@ -21,6 +21,8 @@ struct Problem {
   Transpose transpose = Transpose::none;
   Side side = Side::left;
   bool unit_diagonal = false;
+  /// For a fused lstsq: A is square, and is taken as zero below its diagonal.
+  bool is_upper_triangular = false;
   double rcond = 0;
   double atol = 0;
 

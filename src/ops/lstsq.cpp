@@ -31,6 +31,7 @@ class SmallSystem {
   Matrices solve() {
     if (const auto values = solve_fused()) return *values;
     steps_.copy(y_, c_);
+    copy_triangle();
     solve_by_substitution();
 
     // Which steps run depends on the whole chunk, but no matrix's results do.
@@ -62,24 +63,26 @@ class SmallSystem {
     if (steps_.own_routines() == nullptr || problem_.atol != 0) return std::nullopt;
     const Matrices values = steps_.scratch(real_of(qr_.dtype), r_.rows, 1);
     const Matrices info = steps_.scratch(DType::int32, 1, 1);
-    Problem small{Operation::lstsq, {wide_ ? r_.transposed() : r_, y_}, {y_, {}, steps_.ranks()}, info};
+    Problem small{Operation::lstsq, {wide_ ? r_.transposed() : qr_.corner(r_.rows, r_.rows), y_}, {y_, {}, steps_.ranks()}, info};
     if (problem_.outputs[3].present) small.outputs[3] = values;
+    small.is_upper_triangular = !wide_;
     small.rcond = problem_.rcond;
     if (!steps_.has_fused(small)) return std::nullopt;
-    steps_.copy(qr_, r_, {.band = upper_part, .conjugate = wide_});
+    if (wide_) steps_.copy(qr_, r_, {.band = upper_part, .conjugate = true});
     steps_.run_fused(small);
-    steps_.judge(Expect::converged, diagonal_of(r_).corner(1, 1), info);
+    steps_.judge(Expect::converged, qr_.corner(1, 1), info);
     return values;
   }
 
   void copy_triangle() { steps_.copy(qr_, r_, {.band = upper_part}); }
 
   void solve_by_substitution() {
-    copy_triangle();
-    steps_.copy(c_, solution_);
+    // Only our own routines take a part of a larger matrix.
+    const bool in_place = steps_.own_routines() != nullptr;
+    if (!in_place) steps_.copy(c_, solution_);
     steps_.call(Routine::trsm, &Routines::trsm, Triangle::upper,
-                wide_ ? Transpose::adjoint : Transpose::none, false, r_, solution_);
-    steps_.copy(solution_, y_);
+                wide_ ? Transpose::adjoint : Transpose::none, false, r_, in_place ? y_ : solution_);
+    if (!in_place) steps_.copy(solution_, y_);
   }
 
   void prove_rank() {

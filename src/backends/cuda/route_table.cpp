@@ -13,9 +13,9 @@ using V = Variant;
 constexpr auto routes = std::to_array<core::RouteRule>({
     // A matrix's right-hand sides stay with its few lanes, so very many need a batch to fill the
     // card.
-    {.route = "own", .max_size = 32, .max_output_size = 128},
-    {.route = "own", .max_size = 32, .min_batch = 256},
-    {.route = "own", .min_size = 33, .min_batch = 4},
+    {.route = "own", .max_size = 40, .max_output_size = 128},
+    {.route = "own", .max_size = 40, .min_batch = 256},
+    {.route = "own", .min_size = 41, .min_batch = 4},
 });
 
 using P = ProductOperation;

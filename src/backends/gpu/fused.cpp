@@ -9,6 +9,7 @@
 #include "kernels/fused/arguments.hpp"
 
 namespace solvent::gpu {
+namespace blocked { int knob(const char* name, int otherwise); } // KNOB
 namespace {
 
 using core::Matrices;
@@ -124,7 +125,8 @@ void bind_lstsq(const Problem& problem, FusedArguments& args) {
   if (problem.operation == Operation::matrix_rank) return std::swap(args.out[0], args.out[2]);
   args.b = operand(problem.inputs[1]);
   args.columns = problem.outputs[0].cols;
-  args.flags |= flag_if(problem.operation == Operation::pinv, flag::spectral);
+  args.flags |= flag_if(problem.operation == Operation::pinv, flag::spectral) |
+                flag_if(problem.is_upper_triangular, flag::upper);
 }
 
 FusedArguments bind(const Problem& problem) {
@@ -183,9 +185,10 @@ FusedArguments bind(const Problem& problem) {
 bool has_kernel(const Target& target, Operation operation, DType dtype, std::int64_t m,
                 std::int64_t n) {
   if (operation == Operation::qr_pivoted) return false;
-  if (std::min(m, n) < 1 || std::max(m, n) > largest_fused_size) return false;
+  const int largest = is_complex(dtype) ? largest_fused_size : blocked::knob("K_FUSED", largest_real_fused_size);
+  if (std::min(m, n) < 1 || std::max(m, n) > largest) return false;
   // A warp of 64 holds two matrices at least. The kernel for the most columns is the largest.
-  return target.warp_size <= 32 ||
+  return (target.warp_size <= 32 && std::max(m, n) <= largest_fused_size) ||
          FusedPlan(target, dtype, choose_kernel(operation, m, n, std::max({m, n, few_columns + 1})))
              .fits();
 }

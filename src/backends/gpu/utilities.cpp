@@ -40,30 +40,29 @@ KernelSpec spec_of(std::size_t kind, DType dtype) {
           side * (side + 1) * size_of(dtype)};
 }
 
-/// Blocks loop over what the grid does not cover. A few waves of them repay their set-up, and an
-/// odd number shares out a triangle evenly. A Transfer in place mostly finds that it has nothing
-/// to do, which one wave finds soonest.
-std::int64_t most_blocks(const kernels::Transfer* transfer) {
-  const bool mostly_idle = transfer != nullptr && transfer->in_place &&
-                           transfer->manner.survey == kernels::Survey::none &&
-                           transfer->manner.outside == kernels::Outside::leave &&
-                           !transfer->manner.conjugate;
-  return mostly_idle ? 383 : 1583;
+/// A Transfer in place mostly finds that it has nothing to do, which few threads find soonest.
+bool is_mostly_idle(const kernels::Transfer* transfer) {
+  return transfer != nullptr && transfer->in_place && transfer->manner.survey == kernels::Survey::none &&
+         transfer->manner.outside == kernels::Outside::leave && !transfer->manner.conjugate;
 }
 
-/// As many entries a thread as leave enough threads to fill the card, up to 32.
-int team_size_for(const kernels::Grid& grid) {
+/// Blocks loop over what the grid does not cover. A few waves of them repay their set-up, and an
+/// odd number shares out a triangle evenly.
+std::int64_t most_blocks(const kernels::Transfer* transfer) { return is_mostly_idle(transfer) ? 263 : 1583; }
+
+/// As many entries a thread as leave enough threads to fill the card, up to `most`.
+int team_size_for(const kernels::Grid& grid, long long most) {
   const long long entries = grid.height * grid.width;
-  const long long each = std::clamp<long long>(grid.pieces() * entries >> blocked::knob("K_FILL", 16), 1, blocked::knob("K_EACH", 32));
+  const long long each = std::clamp<long long>(grid.pieces() * entries >> blocked::knob("K_FILL", 16), 1, most);
   // Neighbouring threads must still use whole sectors of memory.
   const long long threads = std::max(entries / each, std::min(entries / 4, 8LL));
   return static_cast<int>(
       std::bit_ceil(static_cast<unsigned>(std::clamp<long long>(threads, 1, utility_threads))));
 }
 
-/// Pieces of even size, of about a thousand entries.
-kernels::Grid pieces_of(const kernels::Block& to) {
-  constexpr long long area = 1024, line = 32;
+/// Pieces of even size, of about `area` entries.
+kernels::Grid pieces_of(const kernels::Block& to, long long area) {
+  constexpr long long line = 32;
   const auto share = [](long long size, long long most) {
     return core::divided_up(size, core::divided_up(size, std::max(most, 1LL)));
   };
@@ -74,7 +73,7 @@ kernels::Grid pieces_of(const kernels::Block& to) {
 /// Tiles that are partly empty are slow, but only tiles transpose a large matrix well.
 bool suits_tiles(const kernels::Transfer& transfer, long long side) {
   const auto& [from, to, manner, in_place] = transfer;
-  if (std::min(to.rows, to.cols) <= 32) return false;
+  if (std::min(to.rows, to.cols) <= 32 || is_mostly_idle(&transfer)) return false;
   const bool transposes = std::abs(from.row_stride) > std::abs(from.col_stride);
   const bool whole = to.rows % side == 0 && to.cols % side == 0;
   if (blocked::knob("K_TILES", 1) != 1) return blocked::knob("K_TILES", 1) == 2; // KNOB
@@ -134,8 +133,9 @@ void UtilityKernels::run(core::Call& call, const core::Task& task) {
     return;
   }
 
-  if (transfer != nullptr) grid = pieces_of(transfer->to);
-  kernels::TaskArguments arguments{grid, task.records, team_size_for(grid), {}};
+  const long long most_each = is_mostly_idle(transfer) ? 1024 : blocked::knob("K_EACH", 64);
+  if (transfer != nullptr) grid = pieces_of(transfer->to, 32 * most_each);
+  kernels::TaskArguments arguments{grid, task.records, team_size_for(grid, most_each), {}};
   std::visit(
       [&](const auto& step) {
         static_assert(sizeof(step) <= sizeof(arguments.task));

@@ -101,14 +101,19 @@ struct BandMatrix {
   Operand diagonal, beside;
 };
 
+inline constexpr int relayed_vectors = 3;
+
 struct ReductionArguments {
   Settled settled;
-  /// Where tridiagonalize puts its reflectors, which may be A.
+  /// Where tridiagonalize puts its reflectors, if they are wanted.
   Operand a, reflectors;
   BandMatrix band;
   /// The scalar factors of the reflectors from the left, and from the right.
   Operand tau, right_tau;
   int rows, cols;
+  /// Where a launch does one step: 2 (sharing + relayed_vectors) columns of the kernel's height.
+  Operand relay;
+  int step, sharing;
 };
 
 /// What one merge of divide and conquer does at one place; see spectrum.hpp.

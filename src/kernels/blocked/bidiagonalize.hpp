@@ -1,5 +1,5 @@
 // Reduces a matrix with rows >= cols to a real upper bidiagonal one, as LAPACK's gebd2 does, but
-// the reflectors from the right are stored without conjugation. A block has a matrix. The last
+// the reflectors from the right are stored without conjugation. The last
 // `depth` columns, which are needed longest, are in shared memory, and the others in global memory.
 //
 // Each entry is read and written once a step (Howell, Demmel, Fulton, Hammarling and Marmol, 2008).
@@ -14,14 +14,15 @@ namespace solvent::kernels {
 
 class Bidiagonalization {
  public:
-  SV_INLINE Bidiagonalization(const ReductionArguments& args, long long matrix)
-      : top_(height - args.rows),
+  SV_INLINE Bidiagonalization(const ReductionArguments& args, const Relay& relay)
+      : relay_(relay),
+        top_(height - args.rows),
         n_(args.cols),
-        a_(columns_of(args.a, matrix)),
-        diagonal_out_(columns_of<R>(args.band.diagonal, matrix)),
-        beside_out_(columns_of<R>(args.band.beside, matrix)),
-        tau_out_(columns_of(args.tau, matrix)),
-        right_tau_out_(columns_of(args.right_tau, matrix)),
+        a_(columns_of(args.a, relay.matrix)),
+        diagonal_out_(columns_of<R>(args.band.diagonal, relay.matrix)),
+        beside_out_(columns_of<R>(args.band.beside, relay.matrix)),
+        tau_out_(columns_of(args.tau, relay.matrix)),
+        right_tau_out_(columns_of(args.right_tau, relay.matrix)),
         v_(shared_.take<T>(height)),
         x_(shared_.take<T>(height)),
         u_(shared_.take<T>(height)),
@@ -36,24 +37,50 @@ class Bidiagonalization {
       SV_UNROLL_BY(4)
       for (int i = top_ + lane(); i < height; i += lanes) column(j)[i] = in_global(j)[i];
     }
-    for_own_rows([&](int r, int i) {
-      own_[r] = i >= top_ ? in_global(0)[i] : T(0);
-      x_[i] = u_[i] = T(0);
-    });
+    start(in_global(0));
     for (int k = 0;; ++k) {
       const T tau = make_left_reflector(k);
       if (k == n_ - 1) return;
       sync_block();
-      with_constant<0, phases>((top_ + k) / (slots_per_phase * lanes), [&](auto phase) {
-        sweep<phase.value * slots_per_phase>(k, conj(tau));
-      });
+      sweep(k, tau, row_);
       sync_block();
-      make_right_reflector(k);
+      make_right_reflector(k, row_, column(k + 1), [&](int i) { return partial_.total(i); });
     }
+  }
+
+  /// Step -1 only passes the first column on, as the next one overwrites it.
+  SV_INLINE void run_step(int k) {
+    if (k == 0) {
+      start(relay_.given(next_column));
+    } else if (k > 0) {
+      make_right_reflector(k - 1, relay_.given(top_row), relay_.given(next_column),
+                           [&](int i) { return relay_.given_total(i); });
+    }
+    if (k >= 0) {
+      const T tau = make_left_reflector(k);
+      if (k == n_ - 1) return;
+      sync_block();
+      sweep(k, tau, relay_.left(top_row));
+      sync_block();
+    }
+    for_own_rows([&](int, int i) {
+      if (i <= top_ + k) return;
+      if (k >= 0) relay_.left_sums()[i] = partial_.total(i);
+      if (relay_.leads()) relay_.left(next_column)[i] = in_global(k + 1)[i];
+    });
   }
 
  private:
   static constexpr int pitch = geometry.group_pitch();
+
+  enum Relayed { top_row, next_column };
+
+  SV_INLINE void start(const T* first_column) {
+    for_own_rows([&](int r, int i) {
+      own_[r] = i >= top_ ? first_column[i] : T(0);
+      x_[i] = u_[i] = T(0);
+    });
+  }
 
   /// Each is indexed by row.
   SV_INLINE T* in_global(int j) const { return &a_(-top_, j); }
@@ -75,18 +102,24 @@ class Bidiagonalization {
     for_own_rows([&](int r, int i) {
       const T entry = i > first ? own_[r] * reflector.scale : T(0);
       v_[i] = entry;
-      if (i > first) in_global(k)[i] = entry;
+      if (i > first && relay_.leads()) in_global(k)[i] = entry;
     });
-    if (thread_index() == 0) {
+    if (thread_index() == 0 && relay_.leads()) {
       diagonal_out_(k) = reflector.beta;
       tau_out_(k) = reflector.tau;
     }
     return reflector.tau;
   }
 
+  SV_INLINE void sweep(int k, T tau, T* row) {
+    with_constant<0, phases>((top_ + k) / (slots_per_phase * lanes), [&](auto phase) {
+      sweep_from<phase.value * slots_per_phase>(k, conj(tau), row);
+    });
+  }
+
   /// The top row, where the reflector is 1, is kept apart: v is zero there.
   template <int first_slot>
-  SV_INLINE void sweep(int k, T tau) {
+  SV_INLINE void sweep_from(int k, T tau, T* row) {
     const int top = top_ + k;
     const SweptVector v(v_, first_slot), x(x_, first_slot);
     const T x_of_top = x[top];
@@ -96,7 +129,7 @@ class Bidiagonalization {
     for (T& sum : sums) sum = T(0);
 
     SV_NO_UNROLL
-    for (int first = k + 1 + warp_index() * groups_per_warp; first < n_; first += groups) {
+    for (int first = k + 1 + relay_.first_column(); first < n_; first += relay_.stride()) {
       const int j = min(first + group_in_warp(), n_ - 1);
       const bool active = groups_per_warp == 1 || j == first + group_in_warp();
       T* whole = column(j);
@@ -116,7 +149,7 @@ class Bidiagonalization {
       }
       const T weight = -((at_top + group_sum(dots[0] + dots[1])) * tau);
       const T finished = conj(at_top + weight);
-      if (active && lane() == 0) row_[j] = finished;
+      if (active && lane() == 0) row[j] = finished;
       const T factor = active && j > k + 1 ? finished : T(0);
       // Rather than keep a long v in registers, the compiler must read it again.
       if constexpr (!SweptVector::cached) sync_warp();
@@ -131,29 +164,33 @@ class Bidiagonalization {
   }
 
   /// Leaves column k + 1, up to date, with the threads.
-  SV_INLINE void make_right_reflector(int k) {
+  template <class Swept>
+  SV_INLINE void make_right_reflector(int k, const T* row, const T* next, Swept swept) {
     const int top = top_ + k;
     R tail = 0;
     T products[rows_per_thread];
     for_own_rows([&](int r, int i) {
-      if (i > k + 1 && i < n_) tail = add_square(row_[i], tail);
-      own_[r] = i > top ? column(k + 1)[i] : T(0);
-      products[r] = i > top ? partial_.total(i) : T(0);
+      if (i > k + 1 && i < n_) tail = add_square(row[i], tail);
+      own_[r] = i > top ? next[i] : T(0);
+      products[r] = i > top ? swept(i) : T(0);
     });
     tail = block_sum<warps_with_rows>(tail, rooms_ + warps);
-    const Reflector reflector(row_[k + 1], tail);
+    const Reflector reflector(row[k + 1], tail);
     for_own_rows([&](int r, int i) {
       const T x = fma(products[r], reflector.scale, own_[r]) * reflector.tau;
       x_[i] = x;
       own_[r] = own_[r] - x;
-      if (i > k + 1 && i < n_) a_(k, i) = u_[i] = row_[i] * reflector.scale;
+      if (i <= k + 1 || i >= n_) return;
+      const T entry = u_[i] = row[i] * reflector.scale;
+      if (relay_.leads()) a_(k, i) = entry;
     });
-    if (thread_index() == 0) {
+    if (thread_index() == 0 && relay_.leads()) {
       beside_out_(k) = reflector.beta;
       right_tau_out_(k) = reflector.tau;
     }
   }
 
+  Relay relay_;
   int top_, n_;
   Strided<T> a_;
   Strided<R> diagonal_out_, beside_out_;
@@ -169,7 +206,14 @@ class Bidiagonalization {
 };
 
 SV_BLOCKED_KERNEL(solvent_bidiagonalize, ReductionArguments) {
-  if (!is_settled(args.settled, block_index())) Bidiagonalization(args, block_index()).run();
+  const Relay relay(args);
+  if (is_settled(args.settled, relay.matrix)) return;
+  Bidiagonalization reduction(args, relay);
+  if constexpr (by_steps) {
+    reduction.run_step(args.step);
+  } else {
+    reduction.run();
+  }
 }
 
 }  // namespace solvent::kernels

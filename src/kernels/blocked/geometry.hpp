@@ -22,7 +22,7 @@ enum class Blocked : int {
 
 /// Each kernel has at most three modes.
 namespace part {
-inline constexpr int whole = 0, tiled = 1;
+inline constexpr int whole = 0, tiled = 1, step = 1;
 inline constexpr int eigen = 0, singular = 1, left_singular = 2;
 }  // namespace part
 
@@ -35,8 +35,6 @@ struct Geometry {
   constexpr int threads() const { return lanes * groups; }
   constexpr int height() const { return lanes * rows; }
   constexpr int width() const { return groups * cols; }
-  /// Of a column in a Stage. It is odd, so that a row too spreads over the banks.
-  constexpr int stage_pitch() const { return height() | 1; }
   /// Of a column that several groups of a warp read at once.
   constexpr int group_pitch() const { return lanes < 32 ? (rows | 1) * lanes : height(); }
 };

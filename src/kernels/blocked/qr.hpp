@@ -85,7 +85,10 @@ class QrPanel {
     T alpha = column[first_slot(c)];
     SV_UNROLL
     for (int s = 0; s < row_slots; ++s) {
-      if (s > first_slot(c) && s <= last_slot(c) && k / lanes == s) alpha = column[s];
+      if (s <= first_slot(c) || s > last_slot(c)) continue;
+      T entry = column[s];
+      keep_in_registers(entry);
+      alpha = k / lanes == s ? entry : alpha;
     }
     alpha = broadcast(alpha, k);
     R tail = square_below(c, k);

@@ -1,5 +1,5 @@
 // Reduces a Hermitian matrix to a real tridiagonal one, as LAPACK's hetd2 does from the lower
-// triangle. A block has a matrix. The last `depth` columns, which are needed longest, are packed in
+// triangle. The last `depth` columns, which are needed longest, are packed in
 // shared memory, the others stay in global memory, and the diagonal is in registers.
 //
 // One sweep (parts/sweep.hpp) both applies a reflector, as A -= v w^H + w v^H, and multiplies A by
@@ -12,13 +12,14 @@ namespace solvent::kernels {
 
 class Tridiagonalization {
  public:
-  SV_INLINE Tridiagonalization(const ReductionArguments& args, long long matrix)
-      : top_(height - args.rows),
-        a_(columns_of(args.a, matrix)),
-        reflectors_(columns_of(args.reflectors, matrix)),
-        diagonal_out_(columns_of<R>(args.band.diagonal, matrix)),
-        beside_out_(columns_of<R>(args.band.beside, matrix)),
-        tau_out_(columns_of(args.tau, matrix)),
+  SV_INLINE Tridiagonalization(const ReductionArguments& args, const Relay& relay)
+      : relay_(relay),
+        top_(height - args.rows),
+        a_(columns_of(args.a, relay.matrix)),
+        reflectors_(args.reflectors.data != nullptr && relay.leads() ? columns_of(args.reflectors, relay.matrix) : Strided<T>{}),
+        diagonal_out_(columns_of<R>(args.band.diagonal, relay.matrix)),
+        beside_out_(columns_of<R>(args.band.beside, relay.matrix)),
+        tau_out_(columns_of(args.tau, relay.matrix)),
         v_(shared_.take<T>(height)),
         w_(shared_.take<T>(height)),
         next_(shared_.take<T>(height)),
@@ -33,27 +34,61 @@ class Tridiagonalization {
       SV_UNROLL_BY(4)
       for (int i = j + 1 + lane(); i < height; i += lanes) column(j)[i] = in_global(j)[i];
     }
+    start();
+    sync_block();
+    T w_of_first(0);
+    for (int k = top_; finish_row(k); ++k) {
+      const T tau = make_reflector(k, w_of_first);
+      sync_block();
+      sweep(k, dots_);
+      sync_block();
+      w_of_first = find_w(k, tau, [&](int i) { return dots_[i] + partial_.total(i); });
+    }
+  }
+
+  SV_INLINE void run_step(int step) {
+    const int k = top_ + step;
+    T w_of_first(0);
+    if (step == 0) {
+      start();
+    } else {
+      for_own_rows([&](int r, int i) {
+        own_v_[r] = relay_.given(last_v)[i];
+        own_diagonal_[r] = real(relay_.given(last_diagonal)[i]);
+      });
+      w_of_first = find_w(k - 1, tau_out_(step - 1), [&](int i) { return relay_.given(last_dots)[i] + relay_.given_total(i); });
+    }
+    if (!finish_row(k)) return;
+    make_reflector(k, w_of_first);
+    sync_block();
+    sweep(k, relay_.left(last_dots));
+    sync_block();
+    for_own_rows([&](int r, int i) {
+      if (i > k) relay_.left_sums()[i] = partial_.total(i);
+      if (!relay_.leads()) return;
+      relay_.left(last_v)[i] = own_v_[r];
+      relay_.left(last_diagonal)[i] = T(own_diagonal_[r]);
+    });
+  }
+
+ private:
+  enum Relayed { last_v, last_diagonal, last_dots };
+
+  SV_INLINE void start() {
     for_own_rows([&](int r, int i) {
       own_diagonal_[r] = i >= top_ ? real(in_global(i)[i]) : 0;
       own_v_[r] = own_w_[r] = T(0);
     });
-    sync_block();
-
-    T w_of_first(0);
-    for (int k = top_;; ++k) {
-      for_own_rows([&](int r, int i) {
-        if (i == k) diagonal_out_(k - top_) = own_diagonal_[r];
-      });
-      if (k == height - 1) return;
-      const T tau = make_reflector(k, w_of_first);
-      sync_block();
-      sweep(k);
-      sync_block();
-      w_of_first = find_w(k, tau);
-    }
   }
 
- private:
+  /// Returns whether there are more.
+  SV_INLINE bool finish_row(int k) const {
+    for_own_rows([&](int r, int i) {
+      if (i == k && relay_.leads()) diagonal_out_(k - top_) = own_diagonal_[r];
+    });
+    return k < height - 1;
+  }
+
   /// Each is indexed by row.
   SV_INLINE T* in_global(int j) const { return &a_(-top_, j - top_); }
   SV_INLINE T* column(int j) const {
@@ -78,29 +113,29 @@ class Tridiagonalization {
     const Reflector reflector(passed_[0], tail);
     for_own_rows([&](int r, int i) {
       next_[i] = own_v_[r] = i == k + 1 ? T(1) : x[r] * reflector.scale;
-      if (i > k + 1) reflectors_(i - top_, k - top_) = own_v_[r];
+      if (i > k + 1 && reflectors_.data != nullptr) reflectors_(i - top_, k - top_) = own_v_[r];
     });
-    if (thread_index() == 0) {
+    if (thread_index() == 0 && relay_.leads()) {
       beside_out_(k - top_) = reflector.beta;
       tau_out_(k - top_) = reflector.tau;
     }
     return reflector.tau;
   }
 
-  SV_INLINE void sweep(int k) {
+  SV_INLINE void sweep(int k, T* column_dots) {
     const int first_slot = (k + 1) / lanes;
     const SweptVector v(v_, first_slot), w(w_, first_slot), next(next_, first_slot);
     T sums[row_slots];
     SV_UNROLL
     for (T& sum : sums) sum = T(0);
 
-    int first = k + 1 + warp_index() * groups_per_warp;
+    int first = k + 1 + relay_.first_column();
     for_constants<0, row_slots, slots_per_phase>([&](auto slot) {
       SV_NO_UNROLL
-      for (; first < min((slot.value + slots_per_phase) * lanes, +height); first += groups) {
+      for (; first < min((slot.value + slots_per_phase) * lanes, +height); first += relay_.stride()) {
         const int j = min(first + group_in_warp(), height - 1);
         const T dot = group_sum(sweep_column<slot.value>(j, v, w, next, sums));
-        if (lane() == 0 && j == first + group_in_warp()) dots_[j] = dot;
+        if (lane() == 0 && j == first + group_in_warp()) column_dots[j] = dot;
       }
     });
     partial_.store(sums, first_slot);
@@ -135,12 +170,14 @@ class Tridiagonalization {
     return dots[0] + dots[1];
   }
 
-  /// With p = A v, w = tau p - |tau|^2 (v^H p) v / 2. Returns its first entry.
-  SV_INLINE T find_w(int k, T tau) {
+  /// With p = A v, w = tau p - |tau|^2 (v^H p) v / 2. Returns its first entry. `swept(i)` is p
+  /// but for the diagonal's part.
+  template <class Swept>
+  SV_INLINE T find_w(int k, T tau, Swept swept) {
     T p[rows_per_thread];
     R form = 0;
     for_own_rows([&](int r, int i) {
-      p[r] = i > k ? fma(own_v_[r], own_diagonal_[r], dots_[i] + partial_.total(i)) : T(0);
+      p[r] = i > k ? fma(own_v_[r], own_diagonal_[r], swept(i)) : T(0);
       if (i == k + 1) passed_[1] = p[r];
       form += real(conj(own_v_[r]) * p[r]);
     });
@@ -152,6 +189,7 @@ class Tridiagonalization {
     return fma(tau, passed_[1], T(half));
   }
 
+  Relay relay_;
   int top_;
   Strided<T> a_, reflectors_;
   Strided<R> diagonal_out_, beside_out_;
@@ -167,7 +205,12 @@ class Tridiagonalization {
 };
 
 SV_BLOCKED_KERNEL(solvent_tridiagonalize, ReductionArguments) {
-  Tridiagonalization(args, block_index()).run();
+  Tridiagonalization reduction(args, Relay(args));
+  if constexpr (by_steps) {
+    reduction.run_step(args.step);
+  } else {
+    reduction.run();
+  }
 }
 
 }  // namespace solvent::kernels

@@ -4,7 +4,7 @@
 // A lane takes a right-hand side. matrix_rank has none. pinv has the identity's, and always takes
 // the SVD (flag::spectral), since substitution would leave X A less accurate than A X.
 //
-// a: the tall one of A and A^T (flag::wide). out: X, residuals, rank, singular values.
+// a: the tall one of A and A^T (flag::wide), or with flag::upper S itself. out: X, residuals, rank, singular values.
 // Regions: `matrix` holds the QR factors by columns, with their factors in `pivot_row`; `second`
 // holds S by rows, or its left vectors; `third` the inverse, or its right vectors.
 #pragma once
@@ -20,6 +20,7 @@ namespace solvent::kernels {
 struct LeastSquares {
   int m, n;
   bool wide;
+  int reflectors;
   Tile<T> factors = SV_TILE(T, matrix).from(1);
   Tile<T> triangle = SV_TILE(T, second).from(1);
   Tile<T> spare = SV_TILE(T, third);
@@ -31,7 +32,7 @@ struct LeastSquares {
   SV_INLINE void factor() const {
     const Line<T> v = factors[-1];
     SV_NO_UNROLL
-    for (int k = 0; k < n; ++k) {
+    for (int k = 0; k < reflectors; ++k) {
       const Reflector reflector = make_reflector<M>(
           k, [&](int i) { return factors[k].get(i); }, v);
       for_owned(k, m, [&](int i) { factors[k].set(i, i == k ? T(reflector.beta) : v.get(i)); });
@@ -116,7 +117,7 @@ struct LeastSquares {
     SV_NO_UNROLL
     for (int stage = 0; stage < 2; ++stage) {
       if (stage == (wide ? 1 : 0)) {
-        apply_reflectors<M>(factors, tau, n, !wide, x);
+        apply_reflectors<M>(factors, tau, reflectors, !wide, x);
         x.visit<M>(
             [&](int i, T entry) { residual = i < n ? residual : add_square(entry, residual); });
       } else if (by_substitution) {
@@ -138,7 +139,8 @@ SV_FUSED_KERNEL(solvent_lstsq) {
   const int m = rows_of(args);
   const int n = cols_of(args);
   const bool wide = !(SV_EXACT && M == N) && (args.flags & flag::wide) != 0;
-  LeastSquares problem{m, n, wide};
+  const bool triangular = M == N && (args.flags & flag::upper) != 0;
+  LeastSquares problem{m, n, wide, triangular ? 0 : n};
   constexpr int width = config.lstsq_columns();
   const Columns<width, M> columns(args, batch, wide ? n : m, wide ? m : n);
   start_load<N, M>(by_columns<T>(args.a, batch, m, n), problem.factors);
@@ -148,6 +150,10 @@ SV_FUSED_KERNEL(solvent_lstsq) {
   if (Traits<T>::is_complex && wide) {
     for_owned(0, n, [&](int j) { problem.factors[j].transform<M>([](T x) { return conj(x); }); });
   }
+  for_owned(0, triangular ? n : 0, [&](int j) {
+    for (int i = j + 1; i < n; ++i) problem.factors[j].set(i, T(0));
+  });
+  sync_warp();
   const Scaling scaling = scale_tile<M>(problem.factors, n);
   const Cutoff cutoff(args, scaling.shift);
   problem.factor();
@@ -178,7 +184,7 @@ SV_FUSED_KERNEL(solvent_lstsq) {
     store_vector<N>(args.out[3], batch, n, sorted);
   }
 
-  expand_reflectors(problem.factors, n);
+  expand_reflectors(problem.factors, problem.reflectors);
   const Operand& residuals = args.out[1];
   const auto solve_columns = [&](long long first, int count) {
     for_owned(0, count, [&](int j) {

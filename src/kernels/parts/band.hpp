@@ -24,18 +24,18 @@ SV_INLINE void set_entry(const Band& band, int i, R diagonal, R coupling) {
 
 /// Bit i tells whether `test(i)` holds, for i < n.
 template <class Test>
-SV_INLINE unsigned index_mask(int n, Test test) {
-  unsigned mask = 0;
+SV_INLINE Mask index_mask(int n, Test test) {
+  Mask mask = 0;
   SV_UNROLL
   for (int s = 0; s < slots<N>; ++s) {
     const bool holds = test(min(owned(s), n - 1));
-    mask |= group_ballot(holds && owned(s) < n) << (s * lanes);
+    mask |= Mask{group_ballot(holds && owned(s) < n)} << (s * lanes);
   }
   return mask;
 }
 
 /// Bits [0, last].
-SV_INLINE unsigned bits_through(int last) { return ~0U >> (31 - last); }
+SV_INLINE Mask bits_through(int last) { return ~Mask{0} >> (top_bit - last); }
 
 /// Calls `sweep(first, last, rounds)` on the last coupled block until the band is diagonal. A group
 /// that is done has first = last; `rounds` is the warp's largest last - first. False if the
@@ -50,16 +50,16 @@ SV_INLINE bool iterate_until_diagonal(const Band& band, int n, bool wanted, R to
     sync_warp();
     // In a tight cluster a coupling can hover at the level of a sweep's own rounding errors.
     const R allowed = tolerance * (stalled < 6 ? 1 : stalled < 12 ? 2 : 4);
-    const unsigned coupled =
+    const Mask coupled =
         bits_through(last) & index_mask(n, [&](int i) {
           const BandEntry entry = band.get(i);
           const R neighbours = abs(entry.diagonal) + abs(band.get(max(i - 1, 0)).diagonal);
           return i > 0 && abs(entry.coupling) > fma(allowed, neighbours, +negligible);
         });
-    const int new_last = 31 - leading_zeros(coupled | 1);
+    const int new_last = highest_bit(coupled | 1);
     stalled = new_last == last ? stalled + 1 : 0;
     last = new_last;
-    const int first = 31 - leading_zeros(~coupled & bits_through(last));
+    const int first = highest_bit(~coupled & bits_through(last));
     const int rounds = static_cast<int>(warp_max(last - first));
     if (rounds == 0) break;
     sweep(first, last, rounds);

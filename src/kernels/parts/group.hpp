@@ -83,6 +83,16 @@ SV_INLINE unsigned group_ballot(bool condition) {
   }
 }
 
+/// A bit for each row or column.
+using Mask = Traits<Element<(max(+M, +N) > 32 ? 1 : 0)>::Type>::Bits;
+constexpr int top_bit = 8 * sizeof(Mask) - 1;
+
+/// Of a mask that is not zero.
+SV_INLINE int highest_bit(Mask mask) {
+  const auto high = static_cast<unsigned>(1ULL * mask >> 32);
+  return high != 0 ? 63 - leading_zeros(high) : 31 - leading_zeros(static_cast<unsigned>(mask));
+}
+
 /// Whether the entries are all finite, given each lane's largest magnitude_bits.
 SV_INLINE bool group_is_finite(unsigned magnitude) {
   return group_ballot(!is_finite_magnitude<T>(magnitude)) == 0;

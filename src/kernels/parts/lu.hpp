@@ -9,7 +9,7 @@
 namespace solvent::kernels {
 
 /// The position, from k on, of the row whose entry is the largest, and among equals the first.
-/// Unless `exact`, entries that agree to 16 bits count as equal, which halves the work.
+/// Unless `exact`, entries that agree to 15 bits or so count as equal, which halves the work.
 template <bool exact>
 SV_INLINE int choose_pivot(const T (&entries)[slots<M>], const int (&positions)[slots<M>], int k) {
   R sizes[slots<M>];
@@ -22,19 +22,21 @@ SV_INLINE int choose_pivot(const T (&entries)[slots<M>], const int (&positions)[
   }
   if constexpr (exact) largest = group_max(largest);
 
+  // The position goes into the low bits.
+  constexpr unsigned low = top_bit;
   unsigned best = 0;
   SV_UNROLL
   for (int s = 0; s < slots<M>; ++s) {
     unsigned key = 0;
     if constexpr (exact) {
-      key = bits_of(sizes[s]) == largest ? 32 : 0;
+      key = bits_of(sizes[s]) == largest ? low + 1 : 0;
     } else {
       // The smallest subnormal numbers must still beat zero.
-      key = sizes[s] == 0 ? 0 : max(magnitude_bits(sizes[s]) * 2 & ~31U, 32U);
+      key = sizes[s] == 0 ? 0 : max(magnitude_bits(sizes[s]) * 2 & ~low, low + 1);
     }
-    if (positions[s] >= k) best = max(best, key + (31 - positions[s]));
+    if (positions[s] >= k) best = max(best, key + (low - positions[s]));
   }
-  return 31 - static_cast<int>(group_max(best) & 31);
+  return static_cast<int>(low - (group_max(best) & low));
 }
 
 /// Factors the rows in the tile and leaves them there in pivot order. `on_pivot(k, position)`

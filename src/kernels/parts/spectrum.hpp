@@ -77,10 +77,10 @@ SV_INLINE Turn leading_turn(const Line<T>& vector) {
   R largest = 0;
   vector.visit<length>([&](int, T x) { largest = max(largest, square(x)); });
   const R threshold = LeadingEntry<T>::threshold(largest);
-  unsigned candidates = 0;
-  vector.visit<length>([&](int i, T x) { candidates |= square(x) >= threshold ? 1U << i : 0; });
-  const unsigned lowest = candidates & (0 - candidates);
-  const int index = 31 - leading_zeros(lowest | 1);
+  Mask candidates = 0;
+  vector.visit<length>([&](int i, T x) { candidates |= square(x) >= threshold ? Mask{1} << i : 0; });
+  const Mask lowest = candidates & (0 - candidates);
+  const int index = highest_bit(lowest | 1);
   const LeadingEntry<T> leading(vector.get(index), largest, candidates != lowest);
   return {leading.phase, index, leading.value};
 }

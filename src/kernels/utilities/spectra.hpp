@@ -83,24 +83,48 @@ SV_INLINE void perform(const CountRank& task, const Team& team, const Piece& pie
   piece.record->rank = above == piece.height && zeros > 0 ? above - 1 : above;
 }
 
+struct TriangleNorms {
+  double frobenius;
+  /// An upper bound on the largest singular value.
+  double spectral;
+};
+
+template <class T, class Team>
+SV_INLINE TriangleNorms norms_of_triangle(const Block& upper, const Team& team, long long matrix) {
+  const auto size = [&](long long row, long long col) {
+    const T entry = upper.at<T>(matrix, row, col);
+    return static_cast<double>(abs(real(entry))) + static_cast<double>(abs(imag(entry)));
+  };
+  double squares = 0, largest_row = 0, largest_column = 0;
+  team.each(upper.rows, [&](long long i) {
+    // One loop over row i and column i gives each thread the same work.
+    double row = 0, column = size(i, i);
+    SV_UNROLL_BY(8)
+    for (long long j = 0; j < upper.rows; ++j) {
+      squares += j >= i ? wide_square(upper.at<T>(matrix, i, j)) : 0;
+      const double entry = size(min(i, j), max(i, j));
+      row += j >= i ? entry : 0;
+      column += j < i ? entry : 0;
+    }
+    largest_row = max(largest_row, row);
+    largest_column = max(largest_column, column);
+  });
+  const double frobenius = sqrt(team_sum(team, squares));
+  largest_row = team_max(team, largest_row);
+  return {frobenius, min(frobenius, sqrt(largest_row) * sqrt(team_max(team, largest_column)))};
+}
+
 // The computed inverse X of R has |R X - I| <= k eps |R| |X|, in Frobenius norms. If that is at
-// most 1/4, the least singular value is at least 3 / (4 |X|), and the largest is at most |R|. The
-// margin that is left keeps the verdict the same as a computed SVD's.
+// most 1/4, the least singular value is at least 3 / (4 |X|) in the spectral norm. The margin that
+// is left keeps the verdict the same as a computed SVD's.
 template <class T, class Team>
 SV_INLINE void perform(const ProveRank& task, const Team& team, const Piece& piece) {
   const long long k = task.triangle.rows;
-  double squares = 0, inverse_squares = 0;
-  for (long long col = 0; col < k; ++col) {
-    team.each(col + 1, [&](long long row) {
-      squares += wide_square(task.triangle.at<T>(piece.matrix, row, col));
-      inverse_squares += wide_square(task.inverse.at<T>(piece.matrix, row, col));
-    });
-  }
-  const double norm = sqrt(team_sum(team, squares));
-  const double inverse_norm = sqrt(team_sum(team, inverse_squares));
-  const double cutoff = max(shifted(task.atol, shift_of_a<T>(*piece.record)),
-                            norm * max(task.rcond, static_cast<double>(k) * Traits<T>::epsilon));
-  if (team.leads()) piece.record->rank = cutoff * inverse_norm <= 0.25 ? static_cast<int>(k) : 0;
+  const TriangleNorms r = norms_of_triangle<T>(task.triangle, team, piece.matrix);
+  const TriangleNorms x = norms_of_triangle<T>(task.inverse, team, piece.matrix);
+  const double cutoff = max(shifted(task.atol, shift_of_a<T>(*piece.record)), r.spectral * task.rcond);
+  const double error = static_cast<double>(k) * Traits<T>::epsilon * r.frobenius * x.frobenius;
+  if (team.leads()) piece.record->rank = error <= 0.25 && cutoff * x.spectral <= 0.25 ? static_cast<int>(k) : 0;
 }
 
 template <class T, class Team>

@@ -39,7 +39,7 @@ struct BlockTeam {
   template <class Load, class Use>
   SV_INLINE void each(const Piece& piece, Load load, Use use) const {
     using Value = decltype(load(0, 0));
-    constexpr int group = sizeof(Value) <= 8 ? 8 : 4;
+    constexpr int group = 64 / sizeof(Value);
     SV_NO_UNROLL
     for (Walk walk(*this, piece); walk.goes_on();) {
       Value values[group];

@@ -68,7 +68,7 @@ void cholesky(const Job& job, Triangle triangle, const Matrices& a, const Matric
               const Matrices& status) {
   const bool upper = triangle == Triangle::upper;
   const int n = static_cast<int>(a.rows);
-  const Plan plan = job.cholesky(n);
+  const Plan plan = job.cholesky(n, job.batch());
   const auto tiles = static_cast<int>(divided_up(n, plan.geometry.height()));
   unsigned* progress = nullptr;
   if (tiles > 1) {

@@ -10,8 +10,8 @@ Job::Job(KernelLibrary& library, Launcher& launcher, const Matrices& first, core
       launcher_(&launcher),
       call_(call) {}
 
-Job::Job(const Target& target, DType dtype, std::vector<KernelSpec>& specs)
-    : Planner(target, dtype), dtype_(dtype), specs_(&specs) {}
+Job::Job(const Target& target, DType dtype, std::int64_t batch, std::vector<KernelSpec>& specs)
+    : Planner(target, dtype), dtype_(dtype), batch_(batch), specs_(&specs) {}
 
 Matrices Job::scratch(DType dtype, std::int64_t rows, std::int64_t cols) const {
   if (call_ == nullptr) return Matrices::packed(nullptr, dtype, batch_, rows, cols);

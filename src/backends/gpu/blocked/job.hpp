@@ -17,13 +17,14 @@ class Job : public Planner {
   /// Launches them, unless `call` is a size query. `first` gives the type and the batch's size.
   Job(KernelLibrary& library, Launcher& launcher, const Matrices& first, core::Call* call = nullptr);
   /// Only lists them.
-  Job(const Target& target, DType dtype, std::vector<KernelSpec>& specs);
+  Job(const Target& target, DType dtype, std::int64_t batch, std::vector<KernelSpec>& specs);
 
   template <class Arguments>
   void launch(const Plan& plan, std::int64_t blocks_each, const Arguments& arguments) const {
     enqueue(plan, blocks_each, &arguments);
   }
 
+  std::int64_t batch() const { return batch_; }
   Matrices scratch(DType dtype, std::int64_t rows, std::int64_t cols) const;
   Matrices scratch(std::int64_t rows, std::int64_t cols) const { return scratch(dtype_, rows, cols); }
   kernels::Settled settled() const;
@@ -32,7 +33,7 @@ class Job : public Planner {
   void enqueue(const Plan& plan, std::int64_t blocks_each, const void* arguments) const;
 
   DType dtype_;
-  std::int64_t batch_ = 1;
+  std::int64_t batch_;
   KernelLibrary* library_ = nullptr;
   Launcher* launcher_ = nullptr;
   core::Call* call_ = nullptr;

@@ -32,7 +32,7 @@ std::size_t shared_bytes_of(Blocked kernel, DType dtype, const Geometry& geometr
   const std::size_t element = size_of(dtype), real = size_of(real_of(dtype));
   const std::size_t height = geometry.height(), threads = geometry.threads();
   const std::size_t depth = geometry.depth, column = height * element;
-  const std::size_t stage = 2 * depth * geometry.stage_pitch() * element;
+  const std::size_t stage = 2 * depth * (column + 16);
   const std::size_t sweep = (4 + threads / warp_size) * column;
   const std::size_t elimination =
       2 * threads / warp_size * kernels::offer_bytes + depth * (geometry.cols + depth) * element;
@@ -118,11 +118,13 @@ Plan Planner::clear() const { return make(Blocked::clear, 0, {32, 2, 1, 1}, 32);
 
 Plan Planner::square(Blocked kernel, int mode, int side) const {
   const int slots = side / 8;
-  return make(kernel, mode, {8, 8, slots, slots, strip()}, (side + 3 * strip()) * words() + knob("K_CH_REGS", 40));
+  return make(kernel, mode, {8, 8, slots, slots, strip()}, (side + 3 * strip()) * words() + knob("K_CH_REGS", mode == kernels::part::tiled && side > 32 ? 64 : 40));
 }
 
-Plan Planner::cholesky(std::int64_t n) const {
-  const int tiles = parts(n, knob("K_CH_SIDE", words() < 4 ? 64 : 40));
+Plan Planner::cholesky(std::int64_t n, std::int64_t batch) const {
+  // Small tiles shorten the chain of blocks that wait for each other, and large ones move less data.
+  const bool waits = n > 128 && n <= 1536 && batch * n * n <= 1 << 23;
+  const int tiles = parts(n, knob("K_CH_SIDE", waits ? 32 : words() < 4 ? 64 : 40));
   return square(Blocked::cholesky, tiles > 1 ? kernels::part::tiled : kernels::part::whole,
                 rounded_up(parts(n, tiles), 8));
 }
@@ -174,13 +176,20 @@ Plan Planner::update(Blocked kernel, int height, std::int64_t cols) const {
   const bool sums = kernel == Blocked::reflect && cols > 8;
   const int lanes = height <= (sums ? knob("K_L8", 128) : 32) || height % 16 != 0 ? 8 : height <= (sums ? knob("K_L16", 256) : knob("K_SL16", 128)) || height % 32 != 0 ? 16 : 32;
   Geometry geometry = slab(lanes, height, cols, knob("K_UPD_MIN", 128));
-  const int chunk_bytes = knob("K_CHUNK", 32) << 10;
+  const int chunk_bytes = knob("K_CHUNK", cols <= 8 ? 8 : 32) << 10;
   geometry.depth = std::clamp<int>(std::bit_floor(chunk_bytes / (height * size_of(dtype_))), 1,
                                    std::min(geometry.lanes, 16));
   return fitted(kernel, 0, geometry, (geometry.rows + 1) * (geometry.cols + 1) * words() + knob("K_UPD_REGS", 32));
 }
 
-Plan Planner::reduction(Blocked kernel, std::int64_t rows, std::int64_t cols) const {
+int Planner::blocks_sharing(std::int64_t rows, std::int64_t cols, std::int64_t batch) const {
+  // Launches cost more than they gain while much of the matrix is in shared memory.
+  const std::int64_t blocks_at_once = knob("K_ONCE", 128);
+  if (static_cast<std::size_t>(rows * cols) * size_of(dtype_) <= knob("K_SHARE", 2) * target_.shared_bytes) return 1;
+  return static_cast<int>(std::clamp<std::int64_t>(blocks_at_once / batch, 1, knob("K_PARTS", 16)));
+}
+
+Plan Planner::reduction(Blocked kernel, std::int64_t rows, std::int64_t cols, bool by_steps) const {
   const int height = height_for(rows), lanes = height <= knob("K_RED_L8", 64) ? 8 : height <= knob("K_RED_L16", 128) ? 16 : 32;
   const int slots = height / lanes, cached = slots * words() <= 16 ? 3 : 0;
   const int registers = (2 + cached) * slots * words() + 48;
@@ -191,6 +200,7 @@ Plan Planner::reduction(Blocked kernel, std::int64_t rows, std::int64_t cols) co
   while (geometry.groups > warp_groups && !fits(make(kernel, 0, geometry, registers))) {
     geometry.groups -= warp_groups;
   }
+  if (by_steps) return make(kernel, kernels::part::step, geometry, registers);
   // As many columns as fit, in steps that keep the number of kernels down.
   for (int step = std::bit_floor(static_cast<unsigned>(height)); step >= 4; step /= 2) {
     Geometry deeper = geometry;

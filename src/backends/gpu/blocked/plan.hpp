@@ -40,7 +40,7 @@ class Planner {
   bool fits(const Plan& plan) const { return plan.shared_bytes <= target_.shared_bytes; }
 
   Plan clear() const;
-  Plan cholesky(std::int64_t n) const;
+  Plan cholesky(std::int64_t n, std::int64_t batch) const;
   Plan gemm() const;
   /// These three may be narrower than `cols`.
   Plan lu(int height, std::int64_t cols) const;
@@ -49,7 +49,9 @@ class Planner {
   /// For substitute and reflect.
   Plan update(Blocked kernel, int height, std::int64_t cols) const;
   /// For tridiagonalize and bidiagonalize.
-  Plan reduction(Blocked kernel, std::int64_t rows, std::int64_t cols) const;
+  Plan reduction(Blocked kernel, std::int64_t rows, std::int64_t cols, bool by_steps = false) const;
+  /// How many blocks should reduce one matrix. Several need a launch for each step.
+  int blocks_sharing(std::int64_t rows, std::int64_t cols, std::int64_t batch) const;
   Plan spectrum(std::int64_t n, int mode) const;
   Plan vectors(std::int64_t n, int mode) const;
   Plan pivoted_qr(std::int64_t rows, std::int64_t cols) const;

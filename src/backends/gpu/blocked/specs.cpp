@@ -14,7 +14,8 @@ using core::Matrices;
 
 class Lister {
  public:
-  Lister(const Target& target, DType dtype) : target_(target), dtype_(dtype) {}
+  Lister(const Target& target, DType dtype, std::int64_t batch)
+      : target_(target), dtype_(dtype), job_(target, dtype, batch, specs_) {}
 
   std::vector<KernelSpec> list(Operation operation, std::int64_t m, std::int64_t n) {
     const auto [shorter, longer] = std::minmax(m, n);
@@ -122,7 +123,7 @@ class Lister {
   const Target& target_;
   DType dtype_;
   std::vector<KernelSpec> specs_;
-  blocked::Job job_{target_, dtype_, specs_};
+  blocked::Job job_;
 };
 
 }  // namespace
@@ -130,7 +131,10 @@ class Lister {
 std::vector<KernelSpec> blocked_kernel_specs(const Target& target, Operation operation, DType dtype,
                                              std::int64_t m, std::int64_t n) {
   if (!has_blocked_kernels(target, operation, dtype, m, n)) return {};
-  return Lister(target, dtype).list(operation, m, n);
+  // Some plans differ for a batch that is too small to fill the card.
+  std::vector<KernelSpec> specs = Lister(target, dtype, 1).list(operation, m, n);
+  std::ranges::move(Lister(target, dtype, 1 << 16).list(operation, m, n), std::back_inserter(specs));
+  return specs;
 }
 
 }  // namespace solvent::gpu

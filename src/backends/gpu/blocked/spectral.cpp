@@ -48,6 +48,17 @@ class Band {
   kernels::Operand tree_{};
 };
 
+void reduce(const Job& job, Blocked kernel, kernels::ReductionArguments arguments) {
+  arguments.sharing = job.blocks_sharing(arguments.rows, arguments.cols, job.batch());
+  const Plan plan = job.reduction(kernel, arguments.rows, arguments.cols, arguments.sharing > 1);
+  if (arguments.sharing == 1) return job.launch(plan, 1, arguments);
+  const int vectors = 2 * (arguments.sharing + kernels::relayed_vectors);
+  arguments.relay = operand(job.scratch(plan.geometry.height(), vectors));
+  for (arguments.step = kernel == Blocked::bidiagonalize ? -1 : 0; arguments.step < arguments.cols; ++arguments.step) {
+    job.launch(plan, arguments.sharing, arguments);
+  }
+}
+
 /// C := Q C, for reflectors that stand below the first subdiagonal of a square matrix.
 void reflect_below_top(const Job& job, const Matrices& square, const Matrices& tau,
                        const Matrices& c) {
@@ -60,10 +71,9 @@ void reflect_below_top(const Job& job, const Matrices& square, const Matrices& t
 void syevd(const Job& job, bool vectors, const Matrices& a, const Matrices& w, const Matrices& info) {
   const std::int64_t n = a.rows;
   const Band band(job, a.dtype, n, vectors);
-  const Matrices tau = job.scratch(n, 1), reflectors = vectors ? job.scratch(n, n) : a;
-  job.launch(job.reduction(Blocked::tridiagonalize, n, n), 1,
-             kernels::ReductionArguments{{}, operand(a), operand(reflectors), band.matrix(), operand(tau), {},
-                                         static_cast<int>(n), static_cast<int>(n)});
+  const Matrices tau = job.scratch(n, 1), reflectors = vectors ? job.scratch(n, n) : Matrices{};
+  reduce(job, Blocked::tridiagonalize, {{}, operand(a), operand(reflectors), band.matrix(), operand(tau), {},
+                                         static_cast<int>(n), static_cast<int>(n), {}, 0, 0});
   band.find_values(part::eigen, w, info);
   if (!vectors) return;
   band.form_vectors(part::eigen, a);
@@ -77,9 +87,8 @@ void gesvd(const Job& job, const Matrices& a, const Matrices& s, const Matrices&
   const std::int64_t m = a.rows, n = a.cols;
   const Band band(job, a.dtype, n, u.present);
   const Matrices tau = job.scratch(n, 2), right_tau = tau.from(0, 1);
-  job.launch(job.reduction(Blocked::bidiagonalize, m, n), 1,
-             kernels::ReductionArguments{job.settled(), operand(a), {}, band.matrix(), operand(tau),
-                                         operand(right_tau), static_cast<int>(m), static_cast<int>(n)});
+  reduce(job, Blocked::bidiagonalize, {job.settled(), operand(a), {}, band.matrix(), operand(tau),
+                                         operand(right_tau), static_cast<int>(m), static_cast<int>(n), {}, 0, 0});
   band.find_values(part::singular, s, info);
   if (!u.present) return;
   band.form_vectors(part::left_singular, u);

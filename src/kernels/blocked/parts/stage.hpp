@@ -8,7 +8,8 @@ namespace solvent::kernels {
 
 class Stage {
  public:
-  static constexpr int pitch = geometry.stage_pitch();
+  /// The padding spreads a row too over the banks.
+  static constexpr int pitch = height + per_pack;
 
   SV_INLINE explicit Stage(SharedMemory& shared) : buffers_(shared.take<T>(2 * depth * pitch)) {}
 
@@ -26,15 +27,26 @@ class Stage {
     const int k = chunk * depth + (down ? thread / span : thread % depth);
     const int first = down ? thread % span : thread / depth;
     if (k < 0 || k >= cols) return;
-    const T* source = &from(first, k);
-    T* target = const_cast<T*>(column(k)) + first;
-    SV_UNROLL
-    for (int offset = 0; offset < height; offset += span, source += span * from.row_stride) {
-      const int i = first + offset;
-      if (i < rows && i > k) {
-        start_entry(target + offset, source);
-      } else if (offset + span <= height || i < height) {
-        target[offset] = i == k ? diagonal : T(0);
+    T* target = const_cast<T*>(column(k));
+    const auto copy = [&](int i) {
+      if (i < rows && i > k) return start_entry(target + i, &from(i, k));
+      target[i] = i == k ? diagonal : T(0);
+    };
+    if (per_pack == 1 || !from.moves_in_packs()) {
+      SV_UNROLL_BY(4)
+      for (int i = first; i < height; i += span) copy(i);
+      return;
+    }
+    const T* source = &from(0, k);
+    SV_UNROLL_BY(4)
+    for (int i = first * per_pack; i < height; i += span * per_pack) {
+      if (i > k && i + per_pack <= rows) {
+        start_copy<16>(target + i, source + i);
+      } else if (i + per_pack <= k || i >= rows) {
+        *reinterpret_cast<Run<per_pack>*>(target + i) = Run<per_pack>{};
+      } else {
+        SV_NO_UNROLL
+        for (int j = i; j < i + per_pack; ++j) copy(j);
       }
     }
   }

@@ -1,6 +1,9 @@
 // What the two-sided reductions share. Each step sweeps once over the columns that are left, a
 // column a group. Rows are numbered so that the last is height - 1, and so the slots of the rows
 // that are finished, or were never there, drop out alike.
+//
+// A block has a whole matrix, unless there are too few to fill the card. Then several blocks share
+// out the columns, and each step is a launch. All of them do the little work between two sweeps.
 #pragma once
 
 #include "kernels/blocked/parts/block.hpp"
@@ -20,6 +23,46 @@ SV_INLINE void for_own_rows(Function function) {
     if (i < height) function(r, i);
   }
 }
+
+constexpr bool by_steps = SV_MODE == part::step;
+
+/// This block's share of a matrix, and the vectors that one step's launch leaves for the next.
+class Relay {
+ public:
+  SV_INLINE explicit Relay(const ReductionArguments& args)
+      : matrix(block_index()),
+        sharing(by_steps ? args.sharing : 1),
+        share(by_steps ? split_off(matrix, sharing) : 0) {
+    if constexpr (by_steps) {
+      const Strided<T> both = columns_of(args.relay, matrix);
+      const int half = args.step & 1;
+      given_ = &both(0, half * (sharing + relayed_vectors));
+      left_ = &both(0, (1 - half) * (sharing + relayed_vectors));
+    }
+  }
+
+  /// Whether this block writes the results.
+  SV_INLINE bool leads() const { return share == 0; }
+  /// This warp's first column among those that a sweep covers, and how far on its next one is.
+  SV_INLINE int first_column() const { return share * groups + warp_index() * groups_per_warp; }
+  SV_INLINE int stride() const { return sharing * groups; }
+
+  SV_INLINE const T* given(int vector) const { return given_ + vector * height; }
+  SV_INLINE T* left(int vector) const { return left_ + vector * height; }
+  SV_INLINE T* left_sums() const { return left(relayed_vectors + share); }
+  SV_INLINE T given_total(int i) const {
+    T sum(0);
+    SV_UNROLL_BY(8)
+    for (int other = 0; other < sharing; ++other) sum = sum + given(relayed_vectors + other)[i];
+    return sum;
+  }
+
+  unsigned matrix;
+  int sharing, share;
+
+ private:
+  T *given_ = nullptr, *left_ = nullptr;
+};
 
 /// A vector in shared memory as a sweep reads it: from registers if it is short.
 struct SweptVector {
