@@ -68,6 +68,7 @@ void add_blocked_tests() {
       add_on_own_route({operation, dtype, m, n}, all_kinds());
       add_on_own_route({operation, dtype, n, m}, telling_kinds);
     }
+    add_on_own_route({Op::lstsq, dtype, middle, 16}, all_kinds());
   }
   for (const Op operation : {Op::qr, Op::lstsq, Op::svd}) {
     add_on_own_route({operation, DType::float32, 300'000, 3}, telling_kinds);

@@ -21,7 +21,7 @@ inline constexpr std::uint32_t everything = ~0U;
 /// A row of a back end's route table. The first row that matches a call, and whose route can
 /// serve it, is taken; if there is none, the plain "vendor" route is.
 struct RouteRule {
-  /// "own", or "vendor:" and one of Routines::variants().
+  /// "own", "vendor", or "vendor:" and one of Routines::variants().
   std::string_view route;
   std::uint32_t operations = everything;
   std::uint32_t dtypes = everything;
@@ -30,6 +30,8 @@ struct RouteRule {
   std::int64_t min_batch = 0, max_batch = any_size;
   /// On the longer side of the first output, which grows with the right-hand sides.
   std::int64_t max_output_size = any_size;
+  /// On min(m, n).
+  std::int64_t min_short_side = 0;
 };
 
 }  // namespace solvent::core

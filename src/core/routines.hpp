@@ -9,6 +9,10 @@
 #include "core/matrices.hpp"
 #include "core/problem.hpp"
 
+namespace solvent::kernels {
+struct Record;
+}
+
 namespace solvent::core {
 
 enum class Routine {
@@ -96,6 +100,10 @@ class OwnRoutines : public Routines {
   /// Given a `tau` of this many rows, geqrf may factor a tall matrix by a reduction tree, and keep
   /// the tree there. R is where it always is, but only ormqr and form_q can read the reflectors.
   virtual std::int64_t tree_rows(std::int64_t m, std::int64_t n) const = 0;
+  virtual bool can_triangularize(const Matrices& a, const Matrices& b) const = 0;
+  /// For a tall A = Q R, from inputs of any strides: surveys and scales them as Steps::load and
+  /// Steps::condition do, and gives R, with anything below its diagonal, and Y = Q^H B.
+  virtual void triangularize(Call& call, const Matrices& a, const Matrices& b, const Matrices& r, const Matrices& y, kernels::Record* records) = 0;
   /// The first columns of Q, at least as many as there are reflectors.
   virtual void form_q(Call& call, const Matrices& reflectors, const Matrices& tau,
                       const Matrices& q) = 0;

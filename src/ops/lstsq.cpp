@@ -120,15 +120,21 @@ void compose_lstsq(Steps& steps, const Problem& problem) {
   const bool wide = a.rows < a.cols;
   const Matrices tall = wide ? a.transposed() : a;
   const std::int64_t k = tall.cols;
-  const Matrices qr = steps.scratch(tall.rows, k), tau = tau_for(steps, tall);
+  const bool at_once = !wide && k > 0 && steps.own_routines() != nullptr && steps.own_routines()->can_triangularize(a, b);
+  const Matrices qr = steps.scratch(at_once ? k : tall.rows, k);
+  const Matrices tau = at_once ? Matrices{} : tau_for(steps, tall);
   const Matrices y = steps.scratch(tall.rows, b.cols);
 
-  steps.load(Survey::scale_of_a, tall, qr, {.conjugate = wide});
-  steps.load(Survey::scale_of_b, b, y.corner(b.rows, b.cols));
-  steps.fill(y.from(b.rows, 0), Outside::zero);
-  steps.condition();
-  steps.call(Routine::geqrf, &Routines::geqrf, qr, tau);
-  if (!wide) steps.call(Routine::ormqr, &Routines::ormqr, true, qr, tau, y);
+  if (at_once) {
+    steps.triangularize(a, b, qr, y);
+  } else {
+    steps.load(Survey::scale_of_a, tall, qr, {.conjugate = wide});
+    steps.load(Survey::scale_of_b, b, y.corner(b.rows, b.cols));
+    steps.fill(y.from(b.rows, 0), Outside::zero);
+    steps.condition();
+    steps.call(Routine::geqrf, &Routines::geqrf, qr, tau);
+    if (!wide) steps.call(Routine::ormqr, &Routines::ormqr, true, qr, tau, y);
+  }
   if (k > 0) {
     const Matrices values = SmallSystem(steps, problem, qr, y.corner(k, b.cols)).solve();
     steps.store(values, singular_values, {.rescale = like_a});

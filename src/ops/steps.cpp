@@ -129,6 +129,10 @@ void Steps::form_q(const Matrices& reflectors, const Matrices& tau, const Matric
   route_.routines->form_q(call_, reflectors, tau, q);
 }
 
+void Steps::triangularize(const Matrices& a, const Matrices& b, const Matrices& r, const Matrices& y) {
+  route_.routines->triangularize(call_, a, b, r, y, records_);
+}
+
 bool Steps::has_fused(const Problem& problem) const {
   // A route that builds on an operation has asked for it already.
   return is_fused() ||

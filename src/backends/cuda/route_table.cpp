@@ -10,13 +10,33 @@ using core::set_of;
 using R = core::Routine;
 using V = Variant;
 
+using Op = Operation;
+constexpr std::uint32_t by_lu = set_of(Op::lu_factor, Op::lu_solve, Op::solve, Op::det, Op::slogdet);
+constexpr std::uint32_t by_substitution = set_of(Op::cholesky_solve, Op::solve_triangular);
+constexpr std::uint32_t eigenproblems = set_of(Op::eigh, Op::eigvalsh);
+constexpr std::uint32_t doubles = set_of(DType::float64, DType::complex128);
+
+// clang-format off
 constexpr auto routes = std::to_array<core::RouteRule>({
-    // A matrix's right-hand sides stay with its few lanes, so very many need a batch to fill the
-    // card.
+    {.route = "own", .operations = set_of(Op::qr_pivoted)},
+
+    // A fused kernel keeps a matrix's right-hand sides with its few lanes, so very many need a
+    // batch to fill the card.
     {.route = "own", .max_size = 40, .max_output_size = 128},
     {.route = "own", .max_size = 40, .min_batch = 256},
-    {.route = "own", .min_size = 41, .min_batch = 4},
+    {.route = "vendor", .max_size = 40},
+
+    // The vendor puts the whole card on one large matrix.
+    {.route = "vendor", .operations = set_of(Op::cholesky), .min_size = 1537, .max_batch = 1},
+    {.route = "vendor", .operations = by_lu, .min_size = 513, .max_batch = 1},
+    {.route = "vendor", .operations = by_substitution, .min_size = 257, .max_batch = 1},
+    {.route = "vendor", .operations = eigenproblems, .dtypes = doubles, .min_size = 641, .max_batch = 1},
+    {.route = "vendor", .operations = set_of(Op::lstsq), .dtypes = doubles, .max_batch = 1, .min_short_side = 513},
+    // Reflectors in LAPACK's form that are this long are applied by a block for each column.
+    {.route = "vendor", .operations = set_of(Op::form_q, Op::apply_q), .min_size = 1025},
+    {.route = "own"},
 });
+// clang-format on
 
 using P = ProductOperation;
 constexpr std::uint32_t four_types =
@@ -70,7 +90,8 @@ constexpr auto variants = std::to_array<VariantRule>({
     {.routines = reflections, .variant = V::unblocked},
 
     // syevj and syevjBatched miss the accuracy contract, so they serve only by name.
-    {.routines = set_of(R::syevd), .variant = V::XsyevBatched, .min_batch = 2, .max_size = 2048},
+    {.routines = set_of(R::syevd), .variant = V::XsyevBatched, .min_batch = 2, .max_size = 128},
+    {.routines = set_of(R::syevd), .variant = V::XsyevBatched, .min_batch = 8, .max_size = 2048},
 
     // On larger matrices Jacobi's errors pass the guard's tolerance, and gesvd redoes the work.
     {.routines = set_of(R::gesvd), .variant = V::gesvdjBatched, .min_batch = 2, .max_short_side = 8},

@@ -9,7 +9,6 @@
 #include "kernels/fused/arguments.hpp"
 
 namespace solvent::gpu {
-namespace blocked { int knob(const char* name, int otherwise); } // KNOB
 namespace {
 
 using core::Matrices;
@@ -185,7 +184,11 @@ FusedArguments bind(const Problem& problem) {
 bool has_kernel(const Target& target, Operation operation, DType dtype, std::int64_t m,
                 std::int64_t n) {
   if (operation == Operation::qr_pivoted) return false;
-  const int largest = is_complex(dtype) ? largest_fused_size : blocked::knob("K_FUSED", largest_real_fused_size);
+  // Beyond 32, the blocked kernels win where these run out of registers or of shared memory.
+  const Family family = choose_kernel(operation, m, n, 0).family;
+  const bool iterates = family == Family::lstsq || family == Family::eigh || family == Family::svd;
+  const bool reaches_further = dtype == DType::float32 || (dtype == DType::float64 && !iterates);
+  const int largest = reaches_further ? furthest_fused_size : largest_fused_size;
   if (std::min(m, n) < 1 || std::max(m, n) > largest) return false;
   // A warp of 64 holds two matrices at least. The kernel for the most columns is the largest.
   return (target.warp_size <= 32 && std::max(m, n) <= largest_fused_size) ||

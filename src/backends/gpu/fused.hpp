@@ -25,7 +25,7 @@ class FusedKernels final : public core::FusedOperations {
 std::vector<KernelSpec> fused_kernel_specs(const Target& target, Operation operation, DType dtype,
                                            std::int64_t m, std::int64_t n);
 
-/// The largest m and n that fused kernels serve in every type, and in real ones.
-inline constexpr int largest_fused_size = 32, largest_real_fused_size = 40;
+/// The largest m and n that fused kernels serve always, and for some types and operations.
+inline constexpr int largest_fused_size = 32, furthest_fused_size = 40;
 
 }  // namespace solvent::gpu

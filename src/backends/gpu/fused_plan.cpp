@@ -64,7 +64,7 @@ FusedPlan::FusedPlan(const Target& target, DType dtype, const KernelChoice& choi
 std::uint64_t FusedPlan::key() const {
   std::uint64_t key = 0;
   for (const int field : {static_cast<int>(family_), config_.dtype * 2 + (config_.exact ? 1 : 0),
-                          config_.rows, config_.cols, config_.mode, config_.depth, config_.lanes /*KNOB*/, config_.steps_per_copy /*KNOB*/}) {
+                          config_.rows, config_.cols, config_.mode, config_.depth}) {
     key = key << 6 | static_cast<std::uint64_t>(field);
   }
   return key;

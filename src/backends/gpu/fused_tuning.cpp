@@ -8,7 +8,6 @@
 #include <bit>
 
 namespace solvent::gpu {
-namespace blocked { int knob(const char* name, int otherwise); } // KNOB
 namespace {
 
 using kernels::Config;
@@ -17,17 +16,17 @@ namespace mode = kernels::mode;
 
 constexpr std::array size_classes{4, 8, 12, 16, 24, 32, 40};
 
-/// Lanes a matrix, for elements of 4, 8 and 16 bytes, and for each size class.
+/// Lanes a matrix, for elements of 4, 8 and 16 bytes, and for each size class that they reach.
 using Lanes = std::array<std::array<int, size_classes.size()>, 3>;
 
 // clang-format off
-constexpr Lanes cholesky     {{{1, 1, 4,  8,  8, 16, 16}, {1, 2,  4,  8, 16, 32, 32}, {1, 4, 16, 16, 32, 32}}};
+constexpr Lanes cholesky     {{{1, 1, 4,  8,  8, 16, 16}, {1, 2,  4,  8, 16, 32, 16}, {1, 4, 16, 16, 32, 32}}};
 constexpr Lanes lu           {{{1, 2, 4,  8,  8, 16, 16}, {1, 4,  4,  8, 32, 32, 32}, {1, 4, 16, 16, 32, 32}}};
 constexpr Lanes many_columns {{{1, 4, 8, 16, 32, 32, 32}, {1, 8, 16, 16, 32, 32, 32}, {2, 8, 16, 16, 32, 32}}};
 constexpr Lanes qr           {{{1, 2, 4,  8,  8, 16, 16}, {1, 4,  4,  8, 16, 32, 32}, {1, 8, 16, 16, 32, 32}}};
-constexpr Lanes one_tile     {{{1, 1, 2,  2,  8,  8, 16}, {1, 1,  4,  4, 16, 16, 32}, {1, 2,  8,  8, 16, 16}}};
-constexpr Lanes two_tiles    {{{1, 1, 4,  4,  8, 16, 16}, {1, 2,  4,  8, 16, 16, 32}, {1, 4, 16, 16, 32, 32}}};
-constexpr Lanes three_tiles  {{{1, 2, 8,  8, 16, 16, 32}, {1, 4,  8,  8, 16, 32, 32}, {1, 8, 16, 16, 32, 32}}};
+constexpr Lanes one_tile     {{{1, 1, 2,  2,  8,  8, 16}, {1, 1,  4,  4, 16, 16    }, {1, 2,  8,  8, 16, 16}}};
+constexpr Lanes two_tiles    {{{1, 1, 4,  4,  8, 16, 16}, {1, 2,  4,  8, 16, 16    }, {1, 4, 16, 16, 32, 32}}};
+constexpr Lanes three_tiles  {{{1, 2, 8,  8, 16, 16, 32}, {1, 4,  8,  8, 16, 32    }, {1, 8, 16, 16, 32, 32}}};
 // clang-format on
 
 const Lanes& table_for(Family family, const Config& config) {
@@ -77,7 +76,7 @@ Tuning tuning_for(Family family, const Config& config) {
   const auto size_class = std::ranges::lower_bound(size_classes, size) - size_classes.begin();
   const auto words = static_cast<unsigned>(config.element_bytes() / 4);
   const int lines = lines_of(family, config);
-  const int lanes = std::min(blocked::knob("K_LANES", table_for(family, config).at(std::countr_zero(words)).at(size_class)),
+  const int lanes = std::min(table_for(family, config).at(std::countr_zero(words)).at(size_class),
                              static_cast<int>(std::bit_ceil(static_cast<unsigned>(lines))));
   constexpr int unbounded = 4;
   if (size <= 4 || !factors_in_registers(family, config)) return {lanes, 1, unbounded};
@@ -89,7 +88,7 @@ Tuning tuning_for(Family family, const Config& config) {
       (lines + lanes - 1) / lanes * line + (family == Family::qr ? line : line / 2) + 24;
   const int resident = std::clamp(2048 / registers / 4 * 4, 8, 32);
   const bool large_complex = config.dtype >= 2 && size > 16;
-  return {lanes, size <= 8 ? 1 : large_complex ? 2 * static_cast<int>(words) : blocked::knob("K_STEPS", 2), resident};
+  return {lanes, size <= 8 ? 1 : large_complex ? 2 * static_cast<int>(words) : 2, resident};
 }
 
 }  // namespace solvent::gpu

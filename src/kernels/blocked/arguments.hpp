@@ -69,6 +69,14 @@ struct QrArguments {
   int first, cols;
 };
 
+struct Record;
+
+struct TriangularizeArguments {
+  Operand a, b, r, y;
+  Record* records;
+  int rows, cols, sides;
+};
+
 struct ReflectArguments {
   Settled settled;
   Operand reflectors, tau, c;

@@ -10,6 +10,7 @@ enum class Blocked : int {
   solve,
   substitute,
   qr,
+  triangularize,
   reflect,
   triangles,
   pivoted_qr,

@@ -75,7 +75,7 @@ void reflect_later_columns(const Job& job, Level level, int first, int count, st
 
 void factor_columns(const Job& job, const Level& level, int first, int cols) {
   const int height = height_for(level.pieces.height - first, level.pieces.height);
-  const Plan plan = job.qr(height, cols);
+  const Plan plan = job.panel(Blocked::qr, height, cols);
   if (cols <= plan.geometry.width()) {
     return job.launch(plan, level.pieces.count,
                       kernels::QrArguments{job.settled(), operand(level.a), operand(level.tau),
@@ -119,6 +119,17 @@ void geqrf(const Job& job, const Matrices& a, const Matrices& tau) {
   }
   if (levels.size() > 1) stack_triangles(job, levels.back().a, {}, a.corner(k, k), false);
   if (a.cols > k) reflect_later_columns(job, levels[0], 0, k, a.cols - k);
+}
+
+bool can_triangularize(const Planner& planner, std::int64_t m, std::int64_t cols) {
+  return m <= largest_height && cols <= planner.panel(Blocked::triangularize, height_for(m), cols).geometry.width();
+}
+
+void triangularize(const Job& job, const Matrices& a, const Matrices& b, const Matrices& r,
+                   const Matrices& y, kernels::Record* records) {
+  job.launch(job.panel(Blocked::triangularize, height_for(a.rows), a.cols + b.cols), 1,
+             kernels::TriangularizeArguments{operand(a), operand(b), operand(r), operand(y), records,
+                                             static_cast<int>(a.rows), static_cast<int>(a.cols), static_cast<int>(b.cols)});
 }
 
 void geqp3(const Job& job, const Matrices& a, const Matrices& tau, const Matrices& permutation) {

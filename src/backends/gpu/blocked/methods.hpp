@@ -28,6 +28,10 @@ void gemm(const Job& job, Transpose transpose_a, Transpose transpose_b, const Ma
 bool has_tree(std::int64_t m, std::int64_t n);
 std::int64_t tree_rows(std::int64_t m, std::int64_t n);
 void geqrf(const Job& job, const Matrices& a, const Matrices& tau);
+/// `cols` counts those of A and of B.
+bool can_triangularize(const Planner& planner, std::int64_t m, std::int64_t cols);
+void triangularize(const Job& job, const Matrices& a, const Matrices& b, const Matrices& r,
+                   const Matrices& y, kernels::Record* records);
 void geqp3(const Job& job, const Matrices& a, const Matrices& tau, const Matrices& permutation);
 /// For these two, `reflectors` may have any strides.
 void ormqr(const Job& job, bool adjoint, const Matrices& reflectors, const Matrices& tau,

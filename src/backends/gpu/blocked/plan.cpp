@@ -16,7 +16,7 @@ namespace {
 using kernels::Geometry;
 
 constexpr auto kernel_names = std::to_array<const char*>(
-    {"clear", "cholesky", "lu", "solve", "substitute", "qr", "reflect", "triangles", "pivoted_qr", "tridiagonalize",
+    {"clear", "cholesky", "lu", "solve", "substitute", "qr", "triangularize", "reflect", "triangles", "pivoted_qr", "tridiagonalize",
      "bidiagonalize", "spectrum", "vectors", "gemm"});
 
 constexpr int registers_per_multiprocessor = 65536, most_registers = 255, most_resident_blocks = 16;
@@ -47,6 +47,7 @@ std::size_t shared_bytes_of(Blocked kernel, DType dtype, const Geometry& geometr
     case Blocked::substitute:
       return stage + column + 2 * height * sizeof(int);
     case Blocked::qr:
+    case Blocked::triangularize:
       return 2 * column + geometry.width() * real;
     case Blocked::reflect:
       return stage + column;
@@ -154,10 +155,10 @@ Plan Planner::solve(std::int64_t cols, std::int64_t sides) const {
                      sides > 1 ? kernels::most_whole_sides : 1);
 }
 
-Geometry Planner::slab(int lanes, int height, std::int64_t cols, int least_threads) const {
+Geometry Planner::slab(int lanes, int height, std::int64_t cols, int least_threads, int spare) const {
   const int rows = height / lanes;
   const int entries = knob(least_threads > 1 ? "K_UPD_E" : "K_PAN_E", words() == 4 ? 32 : words() == 1 && rows > 16 ? 128 : 64);
-  const int most_cols = std::clamp(entries / rows, 1, 8);
+  const int most_cols = std::clamp(entries / rows, 1, 8) + spare;
   const int groups =
       std::clamp(power_of_two_from(core::divided_up(cols, most_cols)),
                  std::max(least_threads, target_.warp_size) / lanes, knob(least_threads > 1 ? "K_UPD_T" : "K_PAN_T", 256) / lanes);
@@ -165,18 +166,20 @@ Geometry Planner::slab(int lanes, int height, std::int64_t cols, int least_threa
           static_cast<int>(std::min<std::int64_t>(core::divided_up(cols, groups), most_cols))};
 }
 
-Plan Planner::qr(int height, std::int64_t cols) const {
+Plan Planner::panel(Blocked kernel, int height, std::int64_t cols) const {
   const int lanes = height <= knob("K_QL8", 64) ? 8 : height <= knob("K_QL16", 256) ? 16 : 32;
-  const Geometry geometry = slab(lanes, height, cols, 1);
-  return make(Blocked::qr, 0, geometry, (geometry.rows + 1) * (geometry.cols + 1) * words() + knob("K_PAN_REGS", 32));
+  // One more column for each group takes the right-hand sides, where columns are short.
+  const int spare = kernel == Blocked::triangularize && height / lanes * words() <= 32 ? knob("K_SPARE", 1) : 0;
+  const Geometry geometry = slab(lanes, height, cols, 1, spare);
+  return make(kernel, 0, geometry, (geometry.rows + 1) * (geometry.cols + 1) * words() + knob("K_PAN_REGS", 32));
 }
 
 Plan Planner::update(Blocked kernel, int height, std::int64_t cols) const {
   // Few lanes make a reflector's sums cheap, and many make a single column's steps short.
   const bool sums = kernel == Blocked::reflect && cols > 8;
   const int lanes = height <= (sums ? knob("K_L8", 128) : 32) || height % 16 != 0 ? 8 : height <= (sums ? knob("K_L16", 256) : knob("K_SL16", 128)) || height % 32 != 0 ? 16 : 32;
-  Geometry geometry = slab(lanes, height, cols, knob("K_UPD_MIN", 128));
-  const int chunk_bytes = knob("K_CHUNK", cols <= 8 ? 8 : 32) << 10;
+  Geometry geometry = slab(lanes, height, cols, knob("K_UPD_MIN", height <= 128 ? 64 : 128), 0);
+  const int chunk_bytes = knob("K_CHUNK", kernel == Blocked::reflect && cols <= 8 ? 16 : 32) << 10;
   geometry.depth = std::clamp<int>(std::bit_floor(chunk_bytes / (height * size_of(dtype_))), 1,
                                    std::min(geometry.lanes, 16));
   return fitted(kernel, 0, geometry, (geometry.rows + 1) * (geometry.cols + 1) * words() + knob("K_UPD_REGS", 32));
@@ -184,15 +187,16 @@ Plan Planner::update(Blocked kernel, int height, std::int64_t cols) const {
 
 int Planner::blocks_sharing(std::int64_t rows, std::int64_t cols, std::int64_t batch) const {
   // Launches cost more than they gain while much of the matrix is in shared memory.
-  const std::int64_t blocks_at_once = knob("K_ONCE", 128);
-  if (static_cast<std::size_t>(rows * cols) * size_of(dtype_) <= knob("K_SHARE", 2) * target_.shared_bytes) return 1;
-  return static_cast<int>(std::clamp<std::int64_t>(blocks_at_once / batch, 1, knob("K_PARTS", 16)));
+  constexpr std::int64_t blocks_at_once = 128;
+  const std::size_t least_bytes = (batch <= blocks_at_once / 4 ? 2 : 8) * target_.shared_bytes;
+  if (static_cast<std::size_t>(rows * cols) * size_of(dtype_) <= least_bytes) return 1;
+  return static_cast<int>(std::clamp<std::int64_t>(blocks_at_once / batch, 1, 16));
 }
 
 Plan Planner::reduction(Blocked kernel, std::int64_t rows, std::int64_t cols, bool by_steps) const {
   const int height = height_for(rows), lanes = height <= knob("K_RED_L8", 64) ? 8 : height <= knob("K_RED_L16", 128) ? 16 : 32;
   const int slots = height / lanes, cached = slots * words() <= 16 ? 3 : 0;
-  const int registers = (2 + cached) * slots * words() + 48;
+  const int registers = slots * words() <= 8 && kernel == Blocked::tridiagonalize ? 64 : (2 + cached) * slots * words() + 48;
   const int most_threads = std::clamp(registers_per_multiprocessor / registers / 128 * 128, 256, 512);
   const int threads = knob("K_RED_T", height <= 64 ? 64 : height <= 128 ? 256 : most_threads);
   Geometry geometry{lanes, threads / lanes, slots, 1, 0};

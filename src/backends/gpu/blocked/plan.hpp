@@ -45,7 +45,8 @@ class Planner {
   /// These three may be narrower than `cols`.
   Plan lu(int height, std::int64_t cols) const;
   Plan solve(std::int64_t cols, std::int64_t sides) const;
-  Plan qr(int height, std::int64_t cols) const;
+  /// For qr and triangularize.
+  Plan panel(Blocked kernel, int height, std::int64_t cols) const;
   /// For substitute and reflect.
   Plan update(Blocked kernel, int height, std::int64_t cols) const;
   /// For tridiagonalize and bidiagonalize.
@@ -64,7 +65,7 @@ class Planner {
   Plan fitted(Blocked kernel, int mode, kernels::Geometry geometry, int registers) const;
   Plan square(Blocked kernel, int mode, int side) const;
   Plan elimination(Blocked kernel, int mode, int height, std::int64_t cols, int sides) const;
-  kernels::Geometry slab(int lanes, int height, std::int64_t cols, int least_threads) const;
+  kernels::Geometry slab(int lanes, int height, std::int64_t cols, int least_threads, int spare) const;
   kernels::Geometry thread_for_each(std::int64_t n) const;
   /// Of a strip in parts/row.hpp.
   int strip() const { return words() < 4 ? 8 : 4; }

@@ -83,6 +83,14 @@ bool BlockedRoutines::run_at_once(Call& call, const core::Problem& problem) {
          blocked::solve_at_once(job, a, problem.inputs[1], result, problem.status);
 }
 
+bool BlockedRoutines::can_triangularize(const Matrices& a, const Matrices& b) const {
+  return blocked::can_triangularize({library_.target(), a.dtype}, a.rows, a.cols + b.cols);
+}
+
+void BlockedRoutines::triangularize(Call& call, const Matrices& a, const Matrices& b, const Matrices& r, const Matrices& y, kernels::Record* records) {
+  blocked::triangularize({library_, launcher_, a, &call}, a, b, r, y, records);
+}
+
 void BlockedRoutines::potrf(Call& call, Triangle triangle, const Matrices& a, const Matrices& info) {
   blocked::cholesky({library_, launcher_, a, &call}, triangle, a, a, info);
 }

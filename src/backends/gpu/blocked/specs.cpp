@@ -114,6 +114,7 @@ class Lister {
     const Matrices a = job_.scratch(m, n);
     blocked::geqrf(job_, a, {});
     reflections(m, n, {1, n});
+    if (blocked::can_triangularize(job_, m, n + 1)) blocked::triangularize(job_, a, job_.scratch(m, 1), {}, {}, nullptr);
     if (add_fused(Operation::lstsq, n)) return;
     substitutions(n);
     svd(n, n, true);

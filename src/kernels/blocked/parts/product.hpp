@@ -16,11 +16,13 @@ class Square {
 
   SV_INLINE T* column(int j) const { return entries_ + j * pitch; }
 
-  /// Starts to copy up to `span` columns to those from `first` on.
+  /// Starts to copy up to `span` columns to those from `first` on. If `lower`, entries above
+  /// the diagonal may be left out.
   template <int span = height>
   SV_INLINE void start(Strided<T> from, int rows, int cols, bool lower, int first = 0) const {
-    if (rows == height && cols == span && !lower && from.moves_in_packs()) {
+    if (rows == height && cols == span && from.moves_in_packs()) {
       return each<height / per_pack, span>(true, height, span, [&](int pack, int j) {
+        if (lower && (pack + 1) * per_pack <= j) return;
         start_copy<16>(column(first + j) + pack * per_pack, from.data + pack * per_pack + j * from.col_stride);
       });
     }

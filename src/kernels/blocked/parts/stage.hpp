@@ -28,13 +28,17 @@ class Stage {
     const int first = down ? thread % span : thread / depth;
     if (k < 0 || k >= cols) return;
     T* target = const_cast<T*>(column(k));
-    const auto copy = [&](int i) {
-      if (i < rows && i > k) return start_entry(target + i, &from(i, k));
+    const auto copy = [&](int i, const T* source) {
+      if (i < rows && i > k) return start_entry(target + i, source);
       target[i] = i == k ? diagonal : T(0);
     };
-    if (per_pack == 1 || !from.moves_in_packs()) {
-      SV_UNROLL_BY(4)
-      for (int i = first; i < height; i += span) copy(i);
+    // In a short column, too many packs meet the diagonal.
+    if (height < 512 || per_pack == 1 || !from.moves_in_packs()) {
+      const T* source = &from(first, k);
+      SV_UNROLL_BY(16)
+      for (int offset = 0; offset < height; offset += span, source += span * from.row_stride) {
+        if (height % span == 0 || first + offset < height) copy(first + offset, source);
+      }
       return;
     }
     const T* source = &from(0, k);
@@ -46,7 +50,7 @@ class Stage {
         *reinterpret_cast<Run<per_pack>*>(target + i) = Run<per_pack>{};
       } else {
         SV_NO_UNROLL
-        for (int j = i; j < i + per_pack; ++j) copy(j);
+        for (int j = i; j < i + per_pack; ++j) copy(j, source + j);
       }
     }
   }

@@ -1,0 +1,66 @@
+// The first half of a tall least-squares problem that fits one block's registers. It reads A and B
+// in any strides, side by side into one panel (parts/qr_panel.hpp), checks and scales them as a
+// Transfer would, and writes only R and Q^H B. So A is read once, and never copied.
+#pragma once
+
+#include "kernels/blocked/parts/qr_panel.hpp"
+#include "kernels/utilities/record.hpp"
+
+namespace solvent::kernels {
+
+/// The record with the block's largest entries of A and B in it.
+SV_INLINE Record surveyed(Record record, const unsigned (&own_peaks)[2], unsigned* room) {
+  const unsigned peaks[2] = {warp_max(own_peaks[0]), warp_max(own_peaks[1])};
+  if (warp_lane() < 2) room[thread_index() / SV_WARP_SIZE * 2 + warp_lane()] = warp_lane() == 0 ? peaks[0] : peaks[1];
+  sync_block();
+  SV_UNROLL
+  for (int i = 0; i < 2 * warps; ++i) record.peak[i % 2] = max(record.peak[i % 2], room[i]);
+  if (!is_finite_magnitude<T>(max(record.peak[0], record.peak[1]))) record.fault = fault_of(not_finite);
+  return record;
+}
+
+SV_BLOCKED_KERNEL(solvent_triangularize, TriangularizeArguments) {
+  const long long matrix = block_index();
+  const int n = args.cols, all_cols = n + args.sides;
+  SharedMemory shared;
+  QrPanel panel(shared);
+
+  unsigned peaks[2] = {0, 0};
+  SV_UNROLL
+  for (int c = 0; c < col_slots; ++c) {
+    const int j = panel_column(c), rows = j < all_cols ? args.rows : 0;
+    const Strided<T> column = j < n ? matrix_of(args.a, matrix).from(0, j) : matrix_of(args.b, matrix).from(0, j - n);
+    SV_UNROLL
+    for (int s = 0; s < row_slots; ++s) panel.slab.at[c][s] = owned(s) < rows ? column(owned(s)) : T(0);
+  }
+  SV_UNROLL
+  for (int c = 0; c < col_slots; ++c) {
+    unsigned peak = 0;
+    SV_UNROLL
+    for (const T entry : panel.slab.at[c]) peak = max(peak, magnitude_bits(entry));
+    peaks[0] = max(peaks[0], panel_column(c) < n ? peak : 0);
+    peaks[1] = max(peaks[1], panel_column(c) < n ? 0 : peak);
+  }
+  const Record record = surveyed(args.records[matrix], peaks, shared.take<unsigned>(2 * warps));
+  const int shift_a = shift_of_a<T>(record), shift_b = shift_of_b<T>(record);
+  if (shift_a != 0 || shift_b != 0 || record.fault != 0) {
+    panel.slab.each([&](T& entry, int, int c) {
+      entry = record.fault == 0 ? Scale(panel_column(c) < n ? shift_a : shift_b)(entry) : T(0);
+    });
+  }
+
+  panel.measure_columns([](int) { return R(0); });
+  panel.factor(n, nullptr);
+  if (thread_index() == 0) args.records[matrix] = record;
+  SV_UNROLL
+  for (int c = 0; c < col_slots; ++c) {
+    const int j = panel_column(c), rows = j < n ? n : j < all_cols ? args.rows : 0;
+    T* column = j < n ? &columns_of(args.r, matrix)(0, j) : &columns_of(args.y, matrix)(0, j - n);
+    SV_UNROLL
+    for (int s = 0; s < row_slots; ++s) {
+      if (owned(s) < rows) column[owned(s)] = panel.slab.at[c][s];
+    }
+  }
+}
+
+}  // namespace solvent::kernels
