@@ -94,7 +94,7 @@ class Steps {
 
   /// Null unless they are the route's.
   core::OwnRoutines* own_routines() const { return route_.routines; }
-  /// OwnRoutines::form_q, for reflectors that are not empty.
+  /// These two are those of OwnRoutines, for matrices that are not empty.
   void triangularize(const Matrices& a, const Matrices& b, const Matrices& r, const Matrices& y);
   void form_q(const Matrices& reflectors, const Matrices& tau, const Matrices& q);
 

@@ -29,9 +29,10 @@ SV_BLOCKED_KERNEL(solvent_triangularize, TriangularizeArguments) {
   SV_UNROLL
   for (int c = 0; c < col_slots; ++c) {
     const int j = panel_column(c), rows = j < all_cols ? args.rows : 0;
-    const Strided<T> column = j < n ? matrix_of(args.a, matrix).from(0, j) : matrix_of(args.b, matrix).from(0, j - n);
+    const Strided<T> source = matrix_of(j < n ? args.a : args.b, matrix);
+    const T* column = source.data + (j < n ? j : j - n) * source.col_stride;
     SV_UNROLL
-    for (int s = 0; s < row_slots; ++s) panel.slab.at[c][s] = owned(s) < rows ? column(owned(s)) : T(0);
+    for (int s = 0; s < row_slots; ++s) panel.slab.at[c][s] = owned(s) < rows ? column[owned(s) * source.row_stride] : T(0);
   }
   SV_UNROLL
   for (int c = 0; c < col_slots; ++c) {
@@ -55,7 +56,8 @@ SV_BLOCKED_KERNEL(solvent_triangularize, TriangularizeArguments) {
   SV_UNROLL
   for (int c = 0; c < col_slots; ++c) {
     const int j = panel_column(c), rows = j < n ? n : j < all_cols ? args.rows : 0;
-    T* column = j < n ? &columns_of(args.r, matrix)(0, j) : &columns_of(args.y, matrix)(0, j - n);
+    const Strided<T> target = columns_of(j < n ? args.r : args.y, matrix);
+    T* column = target.data + (j < n ? j : j - n) * target.col_stride;
     SV_UNROLL
     for (int s = 0; s < row_slots; ++s) {
       if (owned(s) < rows) column[owned(s)] = panel.slab.at[c][s];
