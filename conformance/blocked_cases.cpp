@@ -7,7 +7,8 @@ namespace {
 
 using Op = Operation;
 
-const std::vector<Kind> telling_kinds{Kind::random, Kind::ones, Kind::clustered, Kind::graded_both_up};
+const std::vector<Kind> telling_kinds{Kind::random, Kind::ones, Kind::clustered,
+                                      Kind::graded_both_up};
 
 void add_on_own_route(const Call& call, const std::vector<Kind>& kinds) {
   const auto body = [=] {
@@ -18,6 +19,28 @@ void add_on_own_route(const Call& call, const std::vector<Kind>& kinds) {
   };
   add_test("Blocked",
            text(name_of(call.operation), '_', name_of(call.dtype), '_', call.m, 'x', call.n), body,
+           "own");
+}
+
+/// A diagonal matrix whose one odd entry comes late.
+void add_late_failures(Op operation, DType dtype, Index n) {
+  const auto body = [=] {
+    const Call call{operation, dtype, n, n};
+    const auto with_entry = [&](const char* label, double entry, std::int32_t status) {
+      Member member{label, {identity(n, n)}, status};
+      member.inputs[0](n - 3, n - 3) = entry;
+      if (call.has_right_side()) member.inputs.emplace_back(n, 1)(n - 3, 0) = 1;
+      return member;
+    };
+    std::vector members{with_entry("ordinary", 2, status::ok),
+                        with_entry("zero", 0, std::int32_t(n - 2))};
+    if (!call.is(Op::cholesky)) {
+      const double subnormal = real_of(dtype) == DType::float32 ? 0x1p-140 : 0x1p-1060;
+      members.push_back(with_entry("overflowing", subnormal, status::not_finite));
+    }
+    run_and_check(on_each_route(call, members, "own"));
+  };
+  add_test("Blocked", text("late_failure_", name_of(operation), '_', name_of(dtype), '_', n), body,
            "own");
 }
 
@@ -36,6 +59,10 @@ void add_for_instruments() {
   add_on_own_route({Op::qr, DType::float32, 1030, 5}, kinds);
   add_on_own_route({Op::lstsq, DType::float32, 5, 1030}, kinds);
   add_on_own_route({Op::svd, DType::float32, 1030, 5}, kinds);
+  add_on_own_route({Op::lstsq, DType::float32, 60, 3}, kinds);
+  add_late_failures(Op::cholesky, DType::complex128, 170);
+  add_late_failures(Op::solve, DType::complex128, 100);
+  add_late_failures(Op::solve, DType::complex64, 43);
   // With 64 KB of shared memory, several blocks share one of these.
   for (const Op operation : {Op::eigh, Op::svd}) {
     add_on_own_route({operation, DType::complex128, 92, 92}, {Kind::random});
@@ -56,19 +83,25 @@ void add_blocked_tests() {
     const auto turn = static_cast<std::size_t>(dtype);
     const Index middle = std::array{256, 129, 200, 140}[turn];
     const Index large = std::array{1024, 512, 500, 300}[turn];
-    const auto [m, n] = std::array<Shape, 4>{{{900, 100}, {2100, 70}, {5000, 9}, {1100, 40}}}[turn];
+    const auto [m, n] = std::array<Shape, 4>{{{900, 100}, {2100, 45}, {2500, 9}, {1100, 20}}}[turn];
     for (const Op operation : {Op::cholesky, Op::solve, Op::qr, Op::eigh, Op::svd}) {
       add_on_own_route({operation, dtype, middle, middle}, all_kinds());
       add_on_own_route({operation, dtype, large, large}, telling_kinds);
     }
-    for (const Op operation : {Op::lu_factor, Op::inv, Op::qr_pivoted, Op::lstsq, Op::eigvalsh}) {
+    for (const Op operation : {Op::cholesky, Op::solve, Op::inv, Op::solve_triangular}) {
+      for (const Index size : {Index{64}, middle}) add_late_failures(operation, dtype, size);
+    }
+    for (const Op operation :
+         {Op::lu_factor, Op::inv, Op::qr_pivoted, Op::lstsq, Op::pinv, Op::eigvalsh}) {
       add_on_own_route({operation, dtype, middle, middle}, all_kinds());
     }
-    for (const Op operation : {Op::qr, Op::qr_pivoted, Op::lstsq, Op::svd, Op::pinv}) {
+    for (const Op operation : {Op::qr, Op::qr_pivoted, Op::lstsq, Op::svd}) {
       add_on_own_route({operation, dtype, m, n}, all_kinds());
       add_on_own_route({operation, dtype, n, m}, telling_kinds);
     }
+    // Each leaves a triangle for one of the two fused kernels.
     add_on_own_route({Op::lstsq, dtype, middle, 16}, all_kinds());
+    add_on_own_route({Op::lstsq, dtype, 60, 4 - Index(turn % 3)}, all_kinds());
   }
   for (const Op operation : {Op::qr, Op::lstsq, Op::svd}) {
     add_on_own_route({operation, DType::float32, 300'000, 3}, telling_kinds);

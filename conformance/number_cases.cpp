@@ -114,10 +114,14 @@ void add_number_tests() {
     // Which entries these two read is LAPACK's business.
     if (operation == Op::form_q || operation == Op::apply_q) continue;
     const DType dtype = all_dtypes[static_cast<std::size_t>(operation) % all_dtypes.size()];
-    const Shape shape = planned_shapes(operation, dtype, "own").back();
-    add_test("Numbers", text("non_finite_anywhere_", name_of(operation)), [=] {
-      non_finite_anywhere({operation, dtype, shape.m, shape.n});
-    });
+    // The last of the shapes for the fused kernels, and of the larger ones.
+    std::map<bool, Shape> last;
+    for (const Shape shape : planned_shapes(operation, dtype, "own"))
+      last[std::max(shape.m, shape.n) > 32] = shape;
+    for (const auto& [larger, shape] : last) {
+      add_test("Numbers", text("non_finite_anywhere_", name_of(operation), larger ? "_larger" : ""),
+               [call = Call{operation, dtype, shape.m, shape.n}] { non_finite_anywhere(call); });
+    }
   }
 }
 

@@ -143,7 +143,9 @@ class Chooser {
 
   Shape blocked_shape() const {
     if (call_.needs_square()) return {43, 43};
-    return call_.is(Op::lstsq) || static_cast<std::size_t>(call_.operation) % 2 == 0 ? Shape{45, 42} : Shape{41, 44};
+    return call_.is(Op::lstsq) || static_cast<std::size_t>(call_.operation) % 2 == 0
+               ? Shape{45, 42}
+               : Shape{41, 44};
   }
 
   void add(Shape shape) {

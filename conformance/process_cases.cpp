@@ -153,9 +153,15 @@ void add_process_tests() {
   add_test("Process", "out_of_memory", out_of_memory);
   if (!captures_graphs()) return;
   for (const Op operation : all_operations()) {
-    add_test("Graph", text(name_of(operation)), [=] { graphs(small_call(operation, DType::float32), {}); });
+    add_test("Graph", text(name_of(operation)),
+             [=] { graphs(small_call(operation, DType::float32), {}); });
     if (scale() != Scale::full) continue;
-    add_test("Graph", text(name_of(operation), "_blocked"), [=] { graphs({operation, DType::float32, 64, 64}, "own"); }, "own");
+    add_test(
+        "Graph", text(name_of(operation), "_blocked"),
+        [=] {
+          graphs({operation, DType::float32, 64, 64}, "own");
+        },
+        "own");
   }
 }
 

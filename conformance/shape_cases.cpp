@@ -80,8 +80,8 @@ void own_workspace_is_bounded() {
         Index input = 0;
         for (const Operand& each : inputs_of(call)) input += batch * each.rows * each.cols * 4;
         const std::size_t bytes = workspace_for(call, batch, "own");
-        expect(bytes <= std::size_t(std::max<Index>(3 * input, 256 << 20)), describe(call), " asks for ",
-               bytes, " bytes for a batch of ", batch);
+        expect(bytes <= std::size_t(std::max<Index>(3 * input, 256 << 20)), describe(call),
+               " asks for ", bytes, " bytes for a batch of ", batch);
       }
     }
   }

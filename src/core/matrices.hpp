@@ -46,7 +46,8 @@ struct Matrices {
 
   /// What is left of each matrix from this entry on.
   Matrices from(std::int64_t row, std::int64_t col) const {
-    return {at(0, row, col), dtype, present, batch, rows - row, cols - col, batch_stride, row_stride, col_stride};
+    return {at(0, row, col), dtype,        present,    batch,     rows - row,
+            cols - col,      batch_stride, row_stride, col_stride};
   }
 
   /// The top left corner of each matrix.

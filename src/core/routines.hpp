@@ -103,7 +103,8 @@ class OwnRoutines : public Routines {
   virtual bool can_triangularize(const Matrices& a, const Matrices& b) const = 0;
   /// For a tall A = Q R, from inputs of any strides: surveys and scales them as Steps::load and
   /// Steps::condition do, and gives R, with anything below its diagonal, and Y = Q^H B.
-  virtual void triangularize(Call& call, const Matrices& a, const Matrices& b, const Matrices& r, const Matrices& y, kernels::Record* records) = 0;
+  virtual void triangularize(Call& call, const Matrices& a, const Matrices& b, const Matrices& r,
+                             const Matrices& y, kernels::Record* records) = 0;
   /// The first columns of Q, at least as many as there are reflectors.
   virtual void form_q(Call& call, const Matrices& reflectors, const Matrices& tau,
                       const Matrices& q) = 0;

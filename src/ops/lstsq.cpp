@@ -63,7 +63,10 @@ class SmallSystem {
     if (steps_.own_routines() == nullptr || problem_.atol != 0) return std::nullopt;
     const Matrices values = steps_.scratch(real_of(qr_.dtype), r_.rows, 1);
     const Matrices info = steps_.scratch(DType::int32, 1, 1);
-    Problem small{Operation::lstsq, {wide_ ? r_.transposed() : qr_.corner(r_.rows, r_.rows), y_}, {y_, {}, steps_.ranks()}, info};
+    Problem small{Operation::lstsq,
+                  {wide_ ? r_.transposed() : qr_.corner(r_.rows, r_.rows), y_},
+                  {y_, {}, steps_.ranks()},
+                  info};
     if (problem_.outputs[3].present) small.outputs[3] = values;
     small.is_upper_triangular = !wide_;
     small.rcond = problem_.rcond;
@@ -120,7 +123,8 @@ void compose_lstsq(Steps& steps, const Problem& problem) {
   const bool wide = a.rows < a.cols;
   const Matrices tall = wide ? a.transposed() : a;
   const std::int64_t k = tall.cols;
-  const bool at_once = !wide && k > 0 && steps.own_routines() != nullptr && steps.own_routines()->can_triangularize(a, b);
+  const bool at_once = !wide && k > 0 && steps.own_routines() != nullptr &&
+                       steps.own_routines()->can_triangularize(a, b);
   const Matrices qr = steps.scratch(at_once ? k : tall.rows, k);
   const Matrices tau = at_once ? Matrices{} : tau_for(steps, tall);
   const Matrices y = steps.scratch(tall.rows, b.cols);
@@ -141,10 +145,10 @@ void compose_lstsq(Steps& steps, const Problem& problem) {
   }
   if (wide) steps.call(Routine::ormqr, &Routines::ormqr, false, qr, tau, y);
 
-  steps.store(y, x, {.rescale = like_solution});
+  steps.store_solution(y, x, {.rescale = like_solution});
   if (residuals.present) {
-    steps.run(kernels::Residuals{block_of(y.from(a.cols, 0)), block_of(residuals),
-                                 static_cast<int>(k)});
+    steps.run(
+        kernels::Residuals{block_of(y.from(a.cols, 0)), block_of(residuals), static_cast<int>(k)});
   }
   steps.store_ranks(rank);
 }

@@ -57,7 +57,7 @@ void compose_lu_solve(Steps& steps, const Problem& problem) {
   steps.load(Survey::scale_of_b, problem.inputs[2], x);
   steps.condition();
   steps.call(Routine::getrs, &Routines::getrs, problem.transpose, lu, pivots, x);
-  steps.store(x, problem.outputs[0], {.rescale = like_solution});
+  steps.store_solution(x, problem.outputs[0], {.rescale = like_solution});
 }
 
 void compose_solve(Steps& steps, const Problem& problem) {
@@ -65,7 +65,7 @@ void compose_solve(Steps& steps, const Problem& problem) {
   const Matrices x = steps.work_for(problem.outputs[0], problem.inputs[1]);
   steps.load(Survey::scale_of_b, problem.inputs[1], x);
   factor_and_solve(steps, lu, x);
-  steps.store(x, problem.outputs[0], {.rescale = like_solution});
+  steps.store_solution(x, problem.outputs[0], {.rescale = like_solution});
 }
 
 void compose_inv(Steps& steps, const Problem& problem) {
@@ -73,7 +73,7 @@ void compose_inv(Steps& steps, const Problem& problem) {
   const Matrices x = steps.work_for(problem.outputs[0]);
   steps.fill(x, Outside::identity);
   factor_and_solve(steps, lu, x);
-  steps.store(x, problem.outputs[0], {.rescale = like_inverse});
+  steps.store_solution(x, problem.outputs[0], {.rescale = like_inverse});
 }
 
 void compose_determinant(Steps& steps, const Problem& problem) {

@@ -22,8 +22,8 @@ void compose_pinv(Steps& steps, const Problem& problem) {
     steps.call(Routine::gemm, &Routines::gemm, Transpose::none, parts.for_v(true), parts.u, parts.v,
                work);
   }
-  steps.store(problem.m() < problem.n() ? work : work.transposed(), problem.outputs[0],
-              {.conjugate = true, .rescale = like_inverse});
+  steps.store_solution(problem.m() < problem.n() ? work : work.transposed(), problem.outputs[0],
+                       {.conjugate = true, .rescale = like_inverse});
 }
 
 void compose_matrix_rank(Steps& steps, const Problem& problem) {

@@ -1,7 +1,6 @@
 // Householder QR: qr, qr_r, qr_reflectors, form_q and apply_q.
 #include "ops/qr.hpp"
 
-
 namespace solvent {
 namespace ops {
 namespace {
@@ -16,8 +15,7 @@ void factor(Steps& steps, const Matrices& a, const Matrices& work, const Matrice
 
 /// Turns `q`, whose first columns hold the reflectors, into Q.
 void expand(Steps& steps, const Matrices& q, const Matrices& tau, const Matrices& output) {
-  steps.fill(q.transposed().from(tau.rows, 0),
-             is_empty(tau) ? Outside::identity : Outside::zero);
+  steps.fill(q.transposed().from(tau.rows, 0), is_empty(tau) ? Outside::identity : Outside::zero);
   steps.call(Routine::orgqr, &Routines::orgqr, q, tau);
   steps.store(q, output);
 }
@@ -127,7 +125,8 @@ Request apply_q_request(const Queue& queue, const ConstView& reflectors, const C
 
 Matrices tau_for(Steps& steps, const Matrices& a) {
   const core::OwnRoutines* own = is_empty(a) ? nullptr : steps.own_routines();
-  return steps.scratch(own != nullptr ? own->tree_rows(a.rows, a.cols) : std::min(a.rows, a.cols), 1);
+  return steps.scratch(own != nullptr ? own->tree_rows(a.rows, a.cols) : std::min(a.rows, a.cols),
+                       1);
 }
 
 Matrices qr_work(Steps& steps, const Problem& problem) {
@@ -135,7 +134,8 @@ Matrices qr_work(Steps& steps, const Problem& problem) {
   return steps.scratch(problem.m(), problem.n());
 }
 
-void store_q_and_r(Steps& steps, const Problem& problem, const Matrices& work, const Matrices& tau) {
+void store_q_and_r(Steps& steps, const Problem& problem, const Matrices& work,
+                   const Matrices& tau) {
   const Matrices& output = problem.outputs[0];
   steps.store(work, problem.outputs[1], as_r);
   if (factors_in_q(steps, problem)) return expand(steps, work, tau, output);
@@ -148,8 +148,8 @@ void store_q_and_r(Steps& steps, const Problem& problem, const Matrices& work, c
   steps.store(q, output);
 }
 
-Request qr_request(const Queue& queue, Operation operation, const ConstView& a, std::optional<std::int64_t> columns,
-                   const Options& options) {
+Request qr_request(const Queue& queue, Operation operation, const ConstView& a,
+                   std::optional<std::int64_t> columns, const Options& options) {
   Request request(queue, operation, options);
   const auto [m, n, k] = request.matrices("a", a);
   const std::int64_t inner = (columns ? *columns == m : options.full_matrices) ? m : k;
@@ -178,7 +178,8 @@ void qr(const Queue& queue, const ConstView& a, const View& q, const View& r,
 }
 
 QrResult qr(const Queue& queue, const ConstView& a, const Options& options) {
-  const auto results = ops::qr_request(queue, Operation::qr, a, std::nullopt, options).run_allocating();
+  const auto results =
+      ops::qr_request(queue, Operation::qr, a, std::nullopt, options).run_allocating();
   return {results[0], results[1]};
 }
 

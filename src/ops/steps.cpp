@@ -115,6 +115,16 @@ void Steps::store(const Matrices& work, const Matrices& output, Manner manner) {
   copy(work, output, manner);
 }
 
+void Steps::store_solution(const Matrices& work, const Matrices& output, Manner manner) {
+  if (route_.is_own() && output.present) {
+    const Matrices solution = work.corner(output.rows, output.cols);
+    Matrices nowhere = solution;
+    nowhere.data = nullptr;
+    copy(solution, nowhere, {.rescale = manner.rescale, .survey = Survey::finite_unless_failed});
+  }
+  store(work, output, manner);
+}
+
 void Steps::report() {
   if (status_.present || ranks_.present) run(kernels::Report{block_of(status_), block_of(ranks_)});
 }
@@ -129,7 +139,8 @@ void Steps::form_q(const Matrices& reflectors, const Matrices& tau, const Matric
   route_.routines->form_q(call_, reflectors, tau, q);
 }
 
-void Steps::triangularize(const Matrices& a, const Matrices& b, const Matrices& r, const Matrices& y) {
+void Steps::triangularize(const Matrices& a, const Matrices& b, const Matrices& r,
+                          const Matrices& y) {
   route_.routines->triangularize(call_, a, b, r, y, records_);
 }
 
@@ -154,7 +165,8 @@ bool Steps::may_read_before(Routine routine) const {
 
 Matrices Steps::ranks() const {
   constexpr std::int64_t stride = sizeof(kernels::Record) / sizeof(int);
-  return {records_ != nullptr ? &records_->rank : nullptr, DType::int32, true, batch_, 1, 1, stride};
+  return {
+      records_ != nullptr ? &records_->rank : nullptr, DType::int32, true, batch_, 1, 1, stride};
 }
 
 void Steps::settle_rank(std::int64_t rank) {

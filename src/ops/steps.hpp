@@ -74,6 +74,8 @@ class Steps {
   void scale_columns(const Matrices& matrices, const Matrices& factors);
   /// Copies a result to its output, if that is present, with NaN for failed matrices.
   void store(const Matrices& work, const Matrices& output, Manner manner = {});
+  /// The same. Our own route first fails a solution that overflows, as its fused kernels do.
+  void store_solution(const Matrices& work, const Matrices& output, Manner manner);
   /// Has report write the ranks too.
   void store_ranks(const Matrices& output) { ranks_ = output; }
   void report();

@@ -11,8 +11,9 @@ using R = core::Routine;
 using V = Variant;
 
 using Op = Operation;
-constexpr std::uint32_t by_lu = set_of(Op::lu_factor, Op::lu_solve, Op::solve, Op::det, Op::slogdet);
-constexpr std::uint32_t by_substitution = set_of(Op::cholesky_solve, Op::solve_triangular);
+constexpr std::uint32_t by_lu = set_of(Op::lu_factor, Op::solve, Op::det, Op::slogdet);
+constexpr std::uint32_t by_substitution =
+    set_of(Op::lu_solve, Op::cholesky_solve, Op::solve_triangular);
 constexpr std::uint32_t eigenproblems = set_of(Op::eigh, Op::eigvalsh);
 constexpr std::uint32_t doubles = set_of(DType::float64, DType::complex128);
 

@@ -11,7 +11,6 @@
 #include "kernels/utilities/arguments.hpp"
 
 namespace solvent::gpu {
-namespace blocked { int knob(const char* name, int otherwise); } // KNOB
 namespace {
 
 using kernels::utility_threads;
@@ -42,18 +41,21 @@ KernelSpec spec_of(std::size_t kind, DType dtype) {
 
 /// A Transfer in place mostly finds that it has nothing to do, which few threads find soonest.
 bool is_mostly_idle(const kernels::Transfer* transfer) {
-  return transfer != nullptr && transfer->in_place && transfer->manner.survey == kernels::Survey::none &&
+  return transfer != nullptr && transfer->in_place &&
+         transfer->manner.survey == kernels::Survey::none &&
          transfer->manner.outside == kernels::Outside::leave && !transfer->manner.conjugate;
 }
 
 /// Blocks loop over what the grid does not cover. A few waves of them repay their set-up, and an
 /// odd number shares out a triangle evenly.
-std::int64_t most_blocks(const kernels::Transfer* transfer) { return is_mostly_idle(transfer) ? 263 : 1583; }
+std::int64_t most_blocks(const kernels::Transfer* transfer) {
+  return is_mostly_idle(transfer) ? 263 : 1583;
+}
 
 /// As many entries a thread as leave enough threads to fill the card, up to `most`.
 int team_size_for(const kernels::Grid& grid, long long most) {
   const long long entries = grid.height * grid.width;
-  const long long each = std::clamp<long long>(grid.pieces() * entries >> blocked::knob("K_FILL", 16), 1, most);
+  const long long each = std::clamp<long long>(grid.pieces() * entries >> 16, 1, most);
   // Neighbouring threads must still use whole sectors of memory.
   const long long threads = std::max(entries / each, std::min(entries / 4, 8LL));
   return static_cast<int>(
@@ -76,7 +78,6 @@ bool suits_tiles(const kernels::Transfer& transfer, long long side) {
   if (std::min(to.rows, to.cols) <= 32 || is_mostly_idle(&transfer)) return false;
   const bool transposes = std::abs(from.row_stride) > std::abs(from.col_stride);
   const bool whole = to.rows % side == 0 && to.cols % side == 0;
-  if (blocked::knob("K_TILES", 1) != 1) return blocked::knob("K_TILES", 1) == 2; // KNOB
   return whole || std::min(to.rows, to.cols) > (transposes ? 2 : 6) * side;
 }
 
@@ -126,14 +127,15 @@ void UtilityKernels::run(core::Call& call, const core::Task& task) {
                   &*arguments);
   }
 
-  if (const long long side = tile_side_of(task.dtype); transfer != nullptr && suits_tiles(*transfer, side)) {
+  if (const long long side = tile_side_of(task.dtype);
+      transfer != nullptr && suits_tiles(*transfer, side)) {
     const kernels::TileArguments arguments{core::tiles_of(transfer->to, side, side), task.records,
                                            *transfer};
     launch(tiles_kind, arguments.grid.pieces(), &arguments);
     return;
   }
 
-  const long long most_each = is_mostly_idle(transfer) ? 1024 : blocked::knob("K_EACH", 64);
+  const long long most_each = is_mostly_idle(transfer) ? 1024 : 64;
   if (transfer != nullptr) grid = pieces_of(transfer->to, 32 * most_each);
   kernels::TaskArguments arguments{grid, task.records, team_size_for(grid, most_each), {}};
   std::visit(

@@ -123,7 +123,9 @@ class Bidiagonalization {
     const int top = top_ + k;
     const SweptVector v(v_, first_slot), x(x_, first_slot);
     const T x_of_top = x[top];
-    const auto is_below = [&](int s) { return s >= first_slot + slots_per_phase || owned(s) > top; };
+    const auto is_below = [&](int s) {
+      return s >= first_slot + slots_per_phase || owned(s) > top;
+    };
     T sums[row_slots];
     SV_UNROLL
     for (T& sum : sums) sum = T(0);

@@ -22,7 +22,8 @@ struct TilePlace {
 /// In each column the diagonal tiles of the whole batch come first.
 SV_INLINE TilePlace place_of_ticket(unsigned ticket, const CholeskyArguments& args) {
   int col = 0;
-  for (; ticket >= args.batch * (args.tiles - col); ++col) ticket -= args.batch * (args.tiles - col);
+  for (; ticket >= args.batch * (args.tiles - col); ++col)
+    ticket -= args.batch * (args.tiles - col);
   if (ticket < args.batch) return {ticket, col, col};
   ticket -= args.batch;
   const int below = split_off(ticket, args.tiles - col - 1);
@@ -33,7 +34,8 @@ class CholeskyTile {
  public:
   static constexpr bool is_whole = SV_MODE == part::whole;
 
-  SV_INLINE CholeskyTile(const CholeskyArguments& args, const TilePlace& place, SharedMemory& shared)
+  SV_INLINE CholeskyTile(const CholeskyArguments& args, const TilePlace& place,
+                         SharedMemory& shared)
       : args_(args),
         place_(place),
         factor_(matrix_of(args.factor, place.matrix)),
@@ -49,7 +51,9 @@ class CholeskyTile {
     if (t_ == 0) *fault_in_block_ = 0;
     load();
     if (!is_whole && place_.col > 0) subtract_finished_tiles();
-    row_.each([&](T& entry, int j) { entry = t_ < height ? load_aligned(square_.column(j) + t_) : T(0); });
+    row_.each([&](T& entry, int j) {
+      entry = t_ < height ? load_aligned(square_.column(j) + t_) : T(0);
+    });
     if (!on_diagonal()) load_diagonal_tile();
     SV_NO_UNROLL
     for (int strip = 0; strip * depth < cols(); ++strip) eliminate(strip);
@@ -61,7 +65,9 @@ class CholeskyTile {
   SV_INLINE bool on_diagonal() const { return is_whole || place_.row == place_.col; }
   SV_INLINE int cols() const { return on_diagonal() ? rows_ : height; }
   /// A matrix has its fault there, and then for each row of tiles how many are finished.
-  SV_INLINE unsigned* progress() const { return args_.progress + 1 + place_.matrix * (args_.tiles + 1LL); }
+  SV_INLINE unsigned* progress() const {
+    return args_.progress + 1 + place_.matrix * (args_.tiles + 1LL);
+  }
   SV_INLINE unsigned finished_in(int row, int least) const {
     unsigned count = 0;
     do count = load_changing(progress() + 1 + row);
@@ -90,13 +96,14 @@ class CholeskyTile {
     SquareTile tile(square_);
     tile.each([](T& entry, T& place) { entry = -load_aligned(&place); });
     int ready = 0;
-    tile.add_product({factor_.from(first_row_, 0), rows_, false},
-                     {factor_.from(first_col_, 0), height, true}, first_col_, on_diagonal(), [&](int k) {
-                       if (k < ready) return;
-                       const int least = k / height + 1;
-                       ready = height * min(finished_in(place_.row, least), finished_in(place_.col, least));
-                       fence();
-                     });
+    tile.add_product(
+        {factor_.from(first_row_, 0), rows_, false}, {factor_.from(first_col_, 0), height, true},
+        first_col_, on_diagonal(), [&](int k) {
+          if (k < ready) return;
+          const int least = k / height + 1;
+          ready = height * min(finished_in(place_.row, least), finished_in(place_.col, least));
+          fence();
+        });
     tile.each([](T entry, T& place) { store_aligned(&place, -entry); });
     sync_block();
   }
@@ -165,7 +172,8 @@ class CholeskyTile {
         Strip part;
         load_run<depth>(columns + k * Square::pitch + s * depth, part);
         SV_UNROLL
-        for (int j = 0; j < depth; ++j) row_.at[s][j] = fma(multipliers[k], conj(part[j]), row_.at[s][j]);
+        for (int j = 0; j < depth; ++j)
+          row_.at[s][j] = fma(multipliers[k], conj(part[j]), row_.at[s][j]);
       }
     }
   }
@@ -175,7 +183,8 @@ class CholeskyTile {
     sync_block();
     const int last = on_diagonal() ? t_ : height;
     if (t_ < height) {
-      row_.each([&](T entry, int j) { store_aligned(square_.column(j) + t_, j <= last ? entry : T(0)); });
+      row_.each(
+          [&](T entry, int j) { store_aligned(square_.column(j) + t_, j <= last ? entry : T(0)); });
     }
     sync_block();
     square_.copy_out(factor_.from(first_row_, first_col_), rows_, cols());
@@ -192,7 +201,8 @@ class CholeskyTile {
       return atomic_max(progress() + 1 + place_.row, place_.col + 1);
     }
     if (!is_whole) fault = max(fault, load_changing(progress()));
-    if (t_ == 0 && args_.status.data != nullptr) matrix_of<int>(args_.status, place_.matrix)(0) = status_of(fault);
+    if (t_ == 0 && args_.status.data != nullptr)
+      matrix_of<int>(args_.status, place_.matrix)(0) = status_of(fault);
     if (fault == 0) return;
     sync_block();
     const Strided<T> whole = factor_.runs_down() ? factor_ : factor_.transposed();

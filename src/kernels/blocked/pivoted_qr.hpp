@@ -66,7 +66,9 @@ class PivotedQr {
     for (int i = thread_index(); i < m_; i += threads) {
       const T entry = a_(i, pivot);
       a_(i, pivot) = a_(i, k);
-      a_(i, k) = i < k ? entry : i > k ? entry * boost * reflector.scale : T(reflector.beta / boost);
+      a_(i, k) = i < k   ? entry
+                 : i > k ? entry * boost * reflector.scale
+                         : T(reflector.beta / boost);
     }
     if (thread_index() == 0) {
       const int column = permutation_(pivot);
@@ -85,7 +87,8 @@ class PivotedQr {
     for (int first = k + 1 + lane(); active && first < m_; first += run * lanes) {
       E sum = lost;
       SV_UNROLL
-      for (int i = first; i < first + run * lanes; i += lanes) sum = sum + (i < m_ ? term(i) : E(0));
+      for (int i = first; i < first + run * lanes; i += lanes)
+        sum = sum + (i < m_ ? term(i) : E(0));
       const E next = total + sum;
       lost = sum - (next - total);
       total = next;

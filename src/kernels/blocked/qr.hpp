@@ -14,11 +14,13 @@ SV_BLOCKED_KERNEL(solvent_qr, QrArguments) {
 
   SharedMemory shared;
   QrPanel panel(shared);
-  panel.slab.each([&](T& entry, int i, int c) { entry = inside(i, c) ? a(i, panel_column(c)) : T(0); });
+  panel.slab.each(
+      [&](T& entry, int i, int c) { entry = inside(i, c) ? a(i, panel_column(c)) : T(0); });
   panel.measure_columns([&](int j) {
     R sum = 0;
     SV_UNROLL_BY(4)
-    for (int i = j < args.cols ? lane() - args.first : 0; i < 0; i += lanes) sum = add_square(a(i, j), sum);
+    for (int i = j < args.cols ? lane() - args.first : 0; i < 0; i += lanes)
+      sum = add_square(a(i, j), sum);
     return sum;
   });
   panel.factor(min(range.rows, args.cols),

@@ -61,14 +61,13 @@ SV_BLOCKED_KERNEL(solvent_reflect, ReflectArguments) {
     finish_stages();
     stage.start_below(reflectors, chunk + step, range.rows, in_block, T(1));
     const int first = chunk * depth, steps = min(in_warp - first, +depth);
-    with_constant<0, phases>(
-        first / (slots_per_phase * lanes), [&](auto phase) {
-          int k = args.adjoint ? first : first + steps - 1;
-          SV_NO_UNROLL
-          for (int left = steps; left > 0; --left, k += step) {
-            slab.reflect(stage.column(k), load_aligned(tau + k), phase.value * slots_per_phase);
-          }
-        });
+    with_constant<0, phases>(first / (slots_per_phase * lanes), [&](auto phase) {
+      int k = args.adjoint ? first : first + steps - 1;
+      SV_NO_UNROLL
+      for (int left = steps; left > 0; --left, k += step) {
+        slab.reflect(stage.column(k), load_aligned(tau + k), phase.value * slots_per_phase);
+      }
+    });
   }
 
   SV_UNROLL

@@ -26,11 +26,17 @@ class WholeSolve {
     for (int strip = (args_.n - 1) / depth; strip >= 0; --strip) substitute(strip);
 
     if (fault_ != 0) atomic_max(fault_in_block_, fault_);
+    // The weakest fault, as a zero pivot explains it.
+    for (int i = thread_index(); i < args_.n * sides; i += threads) {
+      if (!is_finite_magnitude<T>(magnitude_bits(solution_[i])))
+        atomic_max(fault_in_block_, overflow);
+    }
     sync_block();
-    const unsigned fault = *fault_in_block_;
+    const unsigned fault = *fault_in_block_ == overflow ? fault_of(not_finite) : *fault_in_block_;
     const Strided<T> x = matrix_of(args_.x, matrix_);
     for (int i = thread_index(); i < args_.n; i += threads) {
-      for (int j = 0; j < args_.sides; ++j) x(i, j) = fault == 0 ? solution_[i * sides + j] : not_a_number<T>();
+      for (int j = 0; j < args_.sides; ++j)
+        x(i, j) = fault == 0 ? solution_[i * sides + j] : not_a_number<T>();
     }
     if (thread_index() == 0 && args_.status.data != nullptr) {
       matrix_of<int>(args_.status, matrix_)(0) = status_of(fault);
@@ -39,6 +45,7 @@ class WholeSolve {
 
  private:
   static constexpr int sides = SV_MODE == 0 ? 1 : most_whole_sides;
+  static constexpr unsigned overflow = 1;
   static constexpr int strips = Elimination<sides>::strips;
 
   SV_INLINE void load(int r) {
@@ -106,7 +113,8 @@ class WholeSolve {
       for (int r = 0; r < row_slots; ++r) {
         if (lu_.places[r] != first + k) continue;
         SV_UNROLL
-        for (int j = 0; j < sides; ++j) store_aligned(solved + j, divisors[r].divide(lu_.right[r][j]));
+        for (int j = 0; j < sides; ++j)
+          store_aligned(solved + j, divisors[r].divide(lu_.right[r][j]));
       }
       sync_block();
       SV_UNROLL

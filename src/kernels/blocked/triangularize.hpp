@@ -11,11 +11,13 @@ namespace solvent::kernels {
 /// The record with the block's largest entries of A and B in it.
 SV_INLINE Record surveyed(Record record, const unsigned (&own_peaks)[2], unsigned* room) {
   const unsigned peaks[2] = {warp_max(own_peaks[0]), warp_max(own_peaks[1])};
-  if (warp_lane() < 2) room[thread_index() / SV_WARP_SIZE * 2 + warp_lane()] = warp_lane() == 0 ? peaks[0] : peaks[1];
+  if (warp_lane() < 2)
+    room[thread_index() / SV_WARP_SIZE * 2 + warp_lane()] = warp_lane() == 0 ? peaks[0] : peaks[1];
   sync_block();
   SV_UNROLL
   for (int i = 0; i < 2 * warps; ++i) record.peak[i % 2] = max(record.peak[i % 2], room[i]);
-  if (!is_finite_magnitude<T>(max(record.peak[0], record.peak[1]))) record.fault = fault_of(not_finite);
+  if (!is_finite_magnitude<T>(max(record.peak[0], record.peak[1])))
+    record.fault = fault_of(not_finite);
   return record;
 }
 
@@ -32,7 +34,8 @@ SV_BLOCKED_KERNEL(solvent_triangularize, TriangularizeArguments) {
     const Strided<T> source = matrix_of(j < n ? args.a : args.b, matrix);
     const T* column = source.data + (j < n ? j : j - n) * source.col_stride;
     SV_UNROLL
-    for (int s = 0; s < row_slots; ++s) panel.slab.at[c][s] = owned(s) < rows ? column[owned(s) * source.row_stride] : T(0);
+    for (int s = 0; s < row_slots; ++s)
+      panel.slab.at[c][s] = owned(s) < rows ? column[owned(s) * source.row_stride] : T(0);
   }
   SV_UNROLL
   for (int c = 0; c < col_slots; ++c) {

@@ -16,7 +16,9 @@ class Tridiagonalization {
       : relay_(relay),
         top_(height - args.rows),
         a_(columns_of(args.a, relay.matrix)),
-        reflectors_(args.reflectors.data != nullptr && relay.leads() ? columns_of(args.reflectors, relay.matrix) : Strided<T>{}),
+        reflectors_(args.reflectors.data != nullptr && relay.leads()
+                        ? columns_of(args.reflectors, relay.matrix)
+                        : Strided<T>{}),
         diagonal_out_(columns_of<R>(args.band.diagonal, relay.matrix)),
         beside_out_(columns_of<R>(args.band.beside, relay.matrix)),
         tau_out_(columns_of(args.tau, relay.matrix)),
@@ -56,7 +58,9 @@ class Tridiagonalization {
         own_v_[r] = relay_.given(last_v)[i];
         own_diagonal_[r] = real(relay_.given(last_diagonal)[i]);
       });
-      w_of_first = find_w(k - 1, tau_out_(step - 1), [&](int i) { return relay_.given(last_dots)[i] + relay_.given_total(i); });
+      w_of_first = find_w(k - 1, tau_out_(step - 1), [&](int i) {
+        return relay_.given(last_dots)[i] + relay_.given_total(i);
+      });
     }
     if (!finish_row(k)) return;
     make_reflector(k, w_of_first);
@@ -132,7 +136,8 @@ class Tridiagonalization {
     int first = k + 1 + relay_.first_column();
     for_constants<0, row_slots, slots_per_phase>([&](auto slot) {
       SV_NO_UNROLL
-      for (; first < min((slot.value + slots_per_phase) * lanes, +height); first += relay_.stride()) {
+      for (; first < min((slot.value + slots_per_phase) * lanes, +height);
+           first += relay_.stride()) {
         const int j = min(first + group_in_warp(), height - 1);
         const T dot = group_sum(sweep_column<slot.value>(j, v, w, next, sums));
         if (lane() == 0 && j == first + group_in_warp()) column_dots[j] = dot;

@@ -87,7 +87,8 @@ class Strip {
       SV_UNROLL_BY(2)
       for (int i = first; i < end; ++i) {
         const Term other = terms_[i];
-        add(sums, i, static_cast<R>(other.weight * norm * inverse_of(root.distance_to(other.pole))));
+        add(sums, i,
+            static_cast<R>(other.weight * norm * inverse_of(root.distance_to(other.pole))));
       }
     }
     sync_block();

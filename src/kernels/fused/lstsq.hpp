@@ -4,9 +4,10 @@
 // A lane takes a right-hand side. matrix_rank has none. pinv has the identity's, and always takes
 // the SVD (flag::spectral), since substitution would leave X A less accurate than A X.
 //
-// a: the tall one of A and A^T (flag::wide), or with flag::upper S itself. out: X, residuals, rank, singular values.
-// Regions: `matrix` holds the QR factors by columns, with their factors in `pivot_row`; `second`
-// holds S by rows, or its left vectors; `third` the inverse, or its right vectors.
+// a: the tall one of A and A^T (flag::wide), or with flag::upper S itself. out: X, residuals, rank,
+// singular values. Regions: `matrix` holds the QR factors by columns, with their factors in
+// `pivot_row`; `second` holds S by rows, or its left vectors; `third` the inverse, or its right
+// vectors.
 #pragma once
 
 #include "kernels/parts/bidiagonal.hpp"

@@ -3,7 +3,8 @@
 // is rescaled as larger entries turn up. If the norm of its inverse proves full rank, substitution
 // solves; otherwise one-sided Jacobi gives its SVD.
 //
-// a: args.m >= N rows. out: X, the residual, the rank, the singular values.
+// a: args.m >= N rows, or with flag::upper a triangle. out: X, the residual, the rank, the singular
+// values.
 #pragma once
 
 #include "kernels/parts/jacobi.hpp"
@@ -125,6 +126,14 @@ struct FoldedRows {
   }
 };
 
+SV_INLINE void clear_below_diagonal(T (&chunk)[N + 1][chunk_rows]) {
+  SV_UNROLL
+  for (int j = 0; j < N; ++j) {
+    SV_UNROLL
+    for (int i = 0; i < chunk_rows; ++i) chunk[j][i] = i > j ? T(0) : chunk[j][i];
+  }
+}
+
 SV_INLINE FoldedRows fold_all_rows(const FusedArguments& args, const Batch& batch) {
   const Tile<T> tile = SV_TILE(T, matrix);
   const Tile<T> rhs = SV_TILE(T, columns);
@@ -143,6 +152,7 @@ SV_INLINE FoldedRows fold_all_rows(const FusedArguments& args, const Batch& batc
     T chunk[N + 1][chunk_rows];
     SV_UNROLL
     for (int j = 0; j < N; ++j) tile[j].read(chunk[j]);
+    if (M <= 4 && (args.flags & flag::upper) != 0) clear_below_diagonal(chunk);
     rhs[0].read(chunk[N]);
     sync_warp();
     if (first + chunk_rows < args.m) start_chunk(first + chunk_rows);

@@ -31,7 +31,6 @@ constexpr int slots = (count + lanes - 1) / lanes;
 SV_INLINE int rows_of(const FusedArguments& args) { return SV_EXACT ? M : args.m; }
 SV_INLINE int cols_of(const FusedArguments& args) { return SV_EXACT ? N : args.n; }
 
-
 /// The matrices of this warp. In the last warp, groups without one work on zeros.
 struct Batch {
   long long first;

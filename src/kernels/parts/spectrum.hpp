@@ -78,7 +78,8 @@ SV_INLINE Turn leading_turn(const Line<T>& vector) {
   vector.visit<length>([&](int, T x) { largest = max(largest, square(x)); });
   const R threshold = LeadingEntry<T>::threshold(largest);
   Mask candidates = 0;
-  vector.visit<length>([&](int i, T x) { candidates |= square(x) >= threshold ? Mask{1} << i : 0; });
+  vector.visit<length>(
+      [&](int i, T x) { candidates |= square(x) >= threshold ? Mask{1} << i : 0; });
   const Mask lowest = candidates & (0 - candidates);
   const int index = highest_bit(lowest | 1);
   const LeadingEntry<T> leading(vector.get(index), largest, candidates != lowest);

@@ -55,8 +55,8 @@ constexpr bool compute_bound = max(+M, +N) > 16 &&
 /// Calls `move(global, shared, inner, outer)` for each of `outers` x `inners` items of each matrix,
 /// neighbouring lanes taking neighbouring inner indices. `global` has outer indices as its lines.
 template <int max_outers, int max_inners, class E, class Move>
-SV_INLINE void walk_across_warp(const Global<E>& global, unsigned char* shared, int shared_outer_stride,
-                    int shared_inner_stride, Move move) {
+SV_INLINE void walk_across_warp(const Global<E>& global, unsigned char* shared,
+                                int shared_outer_stride, int shared_inner_stride, Move move) {
   constexpr int across = power_of_two_above(max_inners);
   constexpr int down = min(SV_WARP_SIZE / across, power_of_two_above(max_outers));
   constexpr int abreast = SV_WARP_SIZE / (across * down);
@@ -95,14 +95,17 @@ template <int max_outers, int max_inners, class E, class Move>
 SV_INLINE void walk(const Global<E>& global, unsigned char* shared, int shared_outer_stride,
                     int shared_inner_stride, Move move) {
   constexpr int front = min(max_inners, SV_WARP_SIZE);
-  walk_across_warp<max_outers, front>(global, shared, shared_outer_stride, shared_inner_stride, move);
+  walk_across_warp<max_outers, front>(global, shared, shared_outer_stride, shared_inner_stride,
+                                      move);
   if constexpr (max_inners > front) {
     Global<E> rest = global;
     rest.start += front * global.step;
     rest.length -= front;
     walk_across_warp<max_outers, max_inners - front>(
         rest, shared + front * shared_inner_stride, shared_outer_stride, shared_inner_stride,
-        [&](unsigned char* from, unsigned char* to, int inner, int outer) { move(from, to, front + inner, outer); });
+        [&](unsigned char* from, unsigned char* to, int inner, int outer) {
+          move(from, to, front + inner, outer);
+        });
   }
 }
 

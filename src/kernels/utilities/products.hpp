@@ -61,7 +61,8 @@ SV_INLINE void perform(const Multiply& task, const Team& team, const Piece& piec
     return block.at<T>(piece.matrix, piece.row + row, piece.col + col);
   };
   team.each(
-      piece, [&](int row, int col) { return at(task.values, row, col) * at(task.factors, row, col); },
+      piece,
+      [&](int row, int col) { return at(task.values, row, col) * at(task.factors, row, col); },
       [&](T product, int row, int col) { at(task.values, row, col) = product; });
 }
 

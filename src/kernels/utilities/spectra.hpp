@@ -122,9 +122,11 @@ SV_INLINE void perform(const ProveRank& task, const Team& team, const Piece& pie
   const long long k = task.triangle.rows;
   const TriangleNorms r = norms_of_triangle<T>(task.triangle, team, piece.matrix);
   const TriangleNorms x = norms_of_triangle<T>(task.inverse, team, piece.matrix);
-  const double cutoff = max(shifted(task.atol, shift_of_a<T>(*piece.record)), r.spectral * task.rcond);
+  const double cutoff =
+      max(shifted(task.atol, shift_of_a<T>(*piece.record)), r.spectral * task.rcond);
   const double error = static_cast<double>(k) * Traits<T>::epsilon * r.frobenius * x.frobenius;
-  if (team.leads()) piece.record->rank = error <= 0.25 && cutoff * x.spectral <= 0.25 ? static_cast<int>(k) : 0;
+  if (team.leads())
+    piece.record->rank = error <= 0.25 && cutoff * x.spectral <= 0.25 ? static_cast<int>(k) : 0;
 }
 
 template <class T, class Team>

@@ -59,7 +59,8 @@ struct BlockTeam {
   SV_INLINE Value reduce(Value value, Combine combine) const {
     static_assert(sizeof(Value) <= reduction_bytes);
     if (size == 1) return value;
-    Value* values = reinterpret_cast<Value*>(shared_memory() + (thread_index() - lane) * reduction_bytes);
+    Value* values =
+        reinterpret_cast<Value*>(shared_memory() + (thread_index() - lane) * reduction_bytes);
     values[lane] = value;
     meet();
     SV_NO_UNROLL

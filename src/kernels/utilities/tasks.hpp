@@ -45,8 +45,8 @@ struct Rescale {
 enum class Outside : int { leave, zero, identity };
 enum class OnFailure : int { proceed, identity, not_a_number };
 /// Every survey marks a matrix that is not finite, or would not be once it is rescaled. Two also
-/// note its scale.
-enum class Survey : int { scale_of_a, scale_of_b, finite, none };
+/// note its scale, and one leaves the status of a matrix that has failed already.
+enum class Survey : int { scale_of_a, scale_of_b, finite, finite_unless_failed, none };
 
 /// How a Transfer treats the entries.
 struct Manner {

@@ -41,11 +41,12 @@ struct Treatment {
   /// Enters what a whole team has seen into the record.
   template <class Team>
   SV_INLINE void enter(const Team& team, Seen all) const {
+    if (task.manner.survey == Survey::finite_unless_failed && record.fault != 0) return;
     if (!is_finite_magnitude<T>(max(all.worst, all.peak)) ||
         exponent_of<T>(all.peak) + min(shift, +Traits<T>::max_exponent) > Traits<T>::max_exponent) {
       team.raise(&record.fault, fault_of(not_finite));
     }
-    if (task.manner.survey == Survey::finite) return;
+    if (task.manner.survey > Survey::scale_of_b) return;
     const int input = task.manner.survey == Survey::scale_of_a ? 0 : 1;
     team.raise(&record.peak[input], all.peak);
     if (input == 0) team.raise(&record.depth, all.depth);

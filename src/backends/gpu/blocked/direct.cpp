@@ -39,7 +39,8 @@ void eliminate(const Job& job, const Matrices& a, const Matrices& pivots, int fi
 }
 
 /// Halving the columns (Toledo, 1997) has each read and written only log n times.
-void factor_columns(const Job& job, const Matrices& a, const Matrices& pivots, int first, int cols) {
+void factor_columns(const Job& job, const Matrices& a, const Matrices& pivots, int first,
+                    int cols) {
   const int rows = static_cast<int>(a.rows) - first;
   const Plan plan = job.lu(height_for(rows, a.rows), cols);
   if (cols <= plan.geometry.cols) {
@@ -121,7 +122,8 @@ void trsm(const Job& job, Triangle triangle, Transpose transpose, bool unit_diag
   const bool upper = (triangle == Triangle::upper) != transposed;
   const Matrices seen = transposed ? a.transposed() : a;
   SubstituteArguments arguments{};
-  arguments.lower = upper ? operand(rows_reversed(rows_reversed(seen).transposed()), true) : operand(seen);
+  arguments.lower =
+      upper ? operand(rows_reversed(rows_reversed(seen).transposed()), true) : operand(seen);
   arguments.steps = static_cast<int>(a.rows);
   arguments.unit_diagonal = unit_diagonal;
   arguments.conjugate = transpose == Transpose::adjoint;
@@ -134,12 +136,12 @@ void gemm(const Job& job, Transpose transpose_a, Transpose transpose_b, const Ma
   const std::int64_t down = divided_up(c.rows, plan.geometry.height());
   const std::int64_t across = divided_up(c.cols, plan.geometry.height());
   const bool turns_a = transpose_a != Transpose::none;
-  job.launch(plan, down * across,
-             kernels::GemmArguments{job.settled(), operand(a, turns_a),
-                                    operand(b, transpose_b == Transpose::none), operand(c), c.rows,
-                                    c.cols, down, across, static_cast<int>(turns_a ? a.rows : a.cols),
-                                    transpose_a == Transpose::adjoint,
-                                    transpose_b == Transpose::adjoint});
+  job.launch(
+      plan, down * across,
+      kernels::GemmArguments{job.settled(), operand(a, turns_a),
+                             operand(b, transpose_b == Transpose::none), operand(c), c.rows, c.cols,
+                             down, across, static_cast<int>(turns_a ? a.rows : a.cols),
+                             transpose_a == Transpose::adjoint, transpose_b == Transpose::adjoint});
 }
 
 }  // namespace solvent::gpu::blocked

@@ -6,7 +6,6 @@
 #include "core/sizes.hpp"
 
 namespace solvent::gpu::blocked {
-int knob(const char* name, int otherwise); // KNOB
 namespace {
 
 using core::divided_up;
@@ -24,14 +23,15 @@ struct Level {
 
 /// The first level is `a`. The others, and all scalar factors, lie one after the other in `tau`.
 /// `tau_rows` receives how many rows that takes.
-std::vector<Level> levels_of(const Matrices& a, const Matrices& tau, std::int64_t* tau_rows = nullptr) {
+std::vector<Level> levels_of(const Matrices& a, const Matrices& tau,
+                             std::int64_t* tau_rows = nullptr) {
   const std::int64_t n = std::min(a.rows, a.cols);
   std::vector<Level> levels;
   Level level{a, tau, {}, {}};
   std::int64_t used = 0;
   for (;;) {
     const std::int64_t rows = level.a.rows;
-    const std::int64_t most = n <= 128 ? knob("K_PIECE", 512) : largest_height;
+    const std::int64_t most = n <= 128 ? 512 : largest_height;
     const bool is_top = rows <= (levels.empty() ? largest_height : most);
     const std::int64_t height = is_top ? rows : most / n * n, count = divided_up(rows, height);
     level.pieces = {rows, count, static_cast<int>(height), static_cast<int>(n)};
@@ -42,7 +42,8 @@ std::vector<Level> levels_of(const Matrices& a, const Matrices& tau, std::int64_
 
     const std::int64_t stacked = (count - 1) * n + std::min(n, rows - (count - 1) * height);
     level.a = {tau.at(0, used), a.dtype, true, a.batch, stacked, n, tau.batch_stride, 1, stacked};
-    level.map = {level.map.run == 0 ? height : level.map.stride * (height / n), static_cast<int>(n)};
+    level.map = {level.map.run == 0 ? height : level.map.stride * (height / n),
+                 static_cast<int>(n)};
     used += stacked * n;
   }
   if (tau_rows != nullptr) *tau_rows = used;
@@ -61,16 +62,17 @@ void reflect(const Job& job, const Level& level, const Reflection& reflection, c
   const Plan plan = job.update(Blocked::reflect, height, c.cols);
   const std::int64_t tiles = divided_up(c.cols, plan.geometry.width());
   job.launch(plan, level.pieces.count * tiles,
-             kernels::ReflectArguments{job.settled(), operand(level.a), operand(level.tau), operand(c),
-                                       level.pieces, level.map, c.cols, tiles, reflection.given_rows,
-                                       reflection.given_cols, reflection.first, reflection.count,
-                                       reflection.adjoint});
+             kernels::ReflectArguments{job.settled(), operand(level.a), operand(level.tau),
+                                       operand(c), level.pieces, level.map, c.cols, tiles,
+                                       reflection.given_rows, reflection.given_cols,
+                                       reflection.first, reflection.count, reflection.adjoint});
 }
 
 /// Applies `count` reflectors from `first` on to the `cols` columns after them.
 void reflect_later_columns(const Job& job, Level level, int first, int count, std::int64_t cols) {
   level.map = {};
-  reflect(job, level, {true, first, count}, level.a.from(0, first + count).corner(level.a.rows, cols));
+  reflect(job, level, {true, first, count},
+          level.a.from(0, first + count).corner(level.a.rows, cols));
 }
 
 void factor_columns(const Job& job, const Level& level, int first, int cols) {
@@ -122,21 +124,24 @@ void geqrf(const Job& job, const Matrices& a, const Matrices& tau) {
 }
 
 bool can_triangularize(const Planner& planner, std::int64_t m, std::int64_t cols) {
-  return m <= largest_height && cols <= planner.panel(Blocked::triangularize, height_for(m), cols).geometry.width();
+  return m <= largest_height &&
+         cols <= planner.panel(Blocked::triangularize, height_for(m), cols).geometry.width();
 }
 
 void triangularize(const Job& job, const Matrices& a, const Matrices& b, const Matrices& r,
                    const Matrices& y, kernels::Record* records) {
   job.launch(job.panel(Blocked::triangularize, height_for(a.rows), a.cols + b.cols), 1,
-             kernels::TriangularizeArguments{operand(a), operand(b), operand(r), operand(y), records,
-                                             static_cast<int>(a.rows), static_cast<int>(a.cols), static_cast<int>(b.cols)});
+             kernels::TriangularizeArguments{operand(a), operand(b), operand(r), operand(y),
+                                             records, static_cast<int>(a.rows),
+                                             static_cast<int>(a.cols), static_cast<int>(b.cols)});
 }
 
 void geqp3(const Job& job, const Matrices& a, const Matrices& tau, const Matrices& permutation) {
   const Matrices norms = job.scratch(real_of(a.dtype), a.cols, 1);
-  job.launch(job.pivoted_qr(a.rows, a.cols), 1,
-             kernels::PivotedQrArguments{operand(a), operand(tau), operand(permutation), operand(norms),
-                                         static_cast<int>(a.rows), static_cast<int>(a.cols)});
+  job.launch(
+      job.pivoted_qr(a.rows, a.cols), 1,
+      kernels::PivotedQrArguments{operand(a), operand(tau), operand(permutation), operand(norms),
+                                  static_cast<int>(a.rows), static_cast<int>(a.cols)});
 }
 
 void ormqr(const Job& job, bool adjoint, const Matrices& reflectors, const Matrices& tau,

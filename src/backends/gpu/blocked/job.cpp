@@ -27,8 +27,8 @@ kernels::Settled Job::settled() const {
 void Job::enqueue(const Plan& plan, std::int64_t blocks_each, const void* arguments) const {
   if (specs_ != nullptr) return specs_->push_back(plan.spec());
   if (call_ != nullptr && call_->is_query()) return;
-  launcher_->launch(library_->get(plan.key(), [&plan] { return plan.spec(); }), batch_ * blocks_each,
-                    arguments);
+  launcher_->launch(library_->get(plan.key(), [&plan] { return plan.spec(); }),
+                    batch_ * blocks_each, arguments);
 }
 
 }  // namespace solvent::gpu::blocked

@@ -15,7 +15,8 @@ using core::Matrices;
 class Job : public Planner {
  public:
   /// Launches them, unless `call` is a size query. `first` gives the type and the batch's size.
-  Job(KernelLibrary& library, Launcher& launcher, const Matrices& first, core::Call* call = nullptr);
+  Job(KernelLibrary& library, Launcher& launcher, const Matrices& first,
+      core::Call* call = nullptr);
   /// Only lists them.
   Job(const Target& target, DType dtype, std::int64_t batch, std::vector<KernelSpec>& specs);
 
@@ -26,7 +27,9 @@ class Job : public Planner {
 
   std::int64_t batch() const { return batch_; }
   Matrices scratch(DType dtype, std::int64_t rows, std::int64_t cols) const;
-  Matrices scratch(std::int64_t rows, std::int64_t cols) const { return scratch(dtype_, rows, cols); }
+  Matrices scratch(std::int64_t rows, std::int64_t cols) const {
+    return scratch(dtype_, rows, cols);
+  }
   kernels::Settled settled() const;
 
  private:

@@ -45,7 +45,8 @@ void fill_with_identity(const Job& job, const Matrices& c);
 /// The n x n upper triangle of `a`, with zeros below.
 void copy_triangle(const Job& job, const Matrices& a, const Matrices& r);
 
-void syevd(const Job& job, bool vectors, const Matrices& a, const Matrices& w, const Matrices& info);
+void syevd(const Job& job, bool vectors, const Matrices& a, const Matrices& w,
+           const Matrices& info);
 /// Whether gesvd works on the triangle of a QR factorization.
 bool takes_qr_first(std::int64_t m, std::int64_t n);
 /// `v` receives V.

@@ -4,27 +4,28 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstdlib>
 #include <string>
 
 #include "core/sizes.hpp"
 
 namespace solvent::gpu::blocked {
-int knob(const char* name, int otherwise) { const char* v = std::getenv(name); return v ? std::atoi(v) : otherwise; } // KNOB
 namespace {
 
 using kernels::Geometry;
 
 constexpr auto kernel_names = std::to_array<const char*>(
-    {"clear", "cholesky", "lu", "solve", "substitute", "qr", "triangularize", "reflect", "triangles", "pivoted_qr", "tridiagonalize",
-     "bidiagonalize", "spectrum", "vectors", "gemm"});
+    {"clear", "cholesky", "lu", "solve", "substitute", "qr", "triangularize", "reflect",
+     "triangles", "pivoted_qr", "tridiagonalize", "bidiagonalize", "spectrum", "vectors", "gemm"});
 
 constexpr int registers_per_multiprocessor = 65536, most_registers = 255, most_resident_blocks = 16;
+/// Of a block whose threads may take most_registers each.
+constexpr int most_threads = 256;
 
 int parts(std::int64_t size, int part) { return static_cast<int>(core::divided_up(size, part)); }
 int rounded_up(std::int64_t size, int multiple) { return parts(size, multiple) * multiple; }
 int power_of_two_from(std::int64_t size) {
-  return static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::min<std::int64_t>(size, 1 << 20))));
+  return static_cast<int>(
+      std::bit_ceil(static_cast<unsigned>(std::min<std::int64_t>(size, 1 << 20))));
 }
 
 /// What each kernel takes from its SharedMemory.
@@ -43,7 +44,8 @@ std::size_t shared_bytes_of(Blocked kernel, DType dtype, const Geometry& geometr
     case Blocked::lu:
       return elimination;
     case Blocked::solve:
-      return elimination + (geometry.cols * kernels::most_whole_sides + threads * (depth + 1)) * element;
+      return elimination +
+             (geometry.cols * kernels::most_whole_sides + threads * (depth + 1)) * element;
     case Blocked::substitute:
       return stage + column + 2 * height * sizeof(int);
     case Blocked::qr:
@@ -71,8 +73,9 @@ std::size_t shared_bytes_of(Blocked kernel, DType dtype, const Geometry& geometr
 
 std::uint64_t Plan::key() const {
   std::uint64_t key = static_cast<std::uint64_t>(geometry.depth);
-  for (const int field : {static_cast<int>(kernel) * 4 + static_cast<int>(dtype), mode + 4 * resident_blocks,
-                          geometry.lanes, geometry.groups, geometry.rows}) {
+  for (const int field :
+       {static_cast<int>(kernel) * 4 + static_cast<int>(dtype), mode + 4 * resident_blocks,
+        geometry.lanes, geometry.groups, geometry.rows}) {
     key = key << 7 | static_cast<std::uint64_t>(field);
   }
   key = key << 8 | static_cast<std::uint64_t>(geometry.cols);
@@ -96,15 +99,19 @@ KernelSpec Plan::spec() const {
 }
 
 int height_for(std::int64_t rows, std::int64_t whole) {
-  const int step = whole <= 64 ? 8 : whole <= 128 ? 16 : whole <= 192 ? 32 : power_of_two_from(whole) / 4;
+  const int step = whole <= 64    ? 8
+                   : whole <= 128 ? 16
+                   : whole <= 192 ? 32
+                                  : power_of_two_from(whole) / 4;
   return std::min(rounded_up(whole, step), std::max(power_of_two_from(rows), 64));
 }
 
 Plan Planner::make(Blocked kernel, int mode, const Geometry& geometry, int registers) const {
   const std::size_t bytes =
       shared_bytes_of(kernel, dtype_, geometry, target_.warp_size) + kernels::exchange_bytes;
-  const int resident = std::min({registers_per_multiprocessor / (geometry.threads() * std::max(registers, 32)),
-                                 static_cast<int>(target_.shared_bytes / bytes), most_resident_blocks});
+  const int resident =
+      std::min({registers_per_multiprocessor / (geometry.threads() * std::max(registers, 32)),
+                static_cast<int>(target_.shared_bytes / bytes), most_resident_blocks});
   return {kernel, dtype_, mode, geometry, bytes, std::max(resident, 1)};
 }
 
@@ -118,27 +125,35 @@ Plan Planner::fitted(Blocked kernel, int mode, Geometry geometry, int registers)
 Plan Planner::clear() const { return make(Blocked::clear, 0, {32, 2, 1, 1}, 32); }
 
 Plan Planner::square(Blocked kernel, int mode, int side) const {
-  const int slots = side / 8;
-  return make(kernel, mode, {8, 8, slots, slots, strip()}, (side + 3 * strip()) * words() + knob("K_CH_REGS", mode == kernels::part::tiled && side > 32 ? 64 : 40));
+  for (;; side -= 8) {
+    const int slots = side / 8, overhead = mode == kernels::part::tiled && side > 32 ? 64 : 40;
+    const Plan plan = make(kernel, mode, {8, 8, slots, slots, strip()},
+                           (side + 3 * strip()) * words() + overhead);
+    if (fits(plan) || slots == 1) return plan;
+  }
 }
 
 Plan Planner::cholesky(std::int64_t n, std::int64_t batch) const {
-  // Small tiles shorten the chain of blocks that wait for each other, and large ones move less data.
-  const bool waits = n > 128 && n <= 1536 && batch * n * n <= 1 << 23;
-  const int tiles = parts(n, knob("K_CH_SIDE", waits ? 32 : words() < 4 ? 64 : 40));
-  return square(Blocked::cholesky, tiles > 1 ? kernels::part::tiled : kernels::part::whole,
-                rounded_up(parts(n, tiles), 8));
+  // Small tiles shorten the chain of blocks that wait for each other, and large ones move less
+  // data.
+  const bool waits = n > 128 && n <= 1536 && batch <= (1 << 23) / (n * n);
+  const int tiles = parts(n, waits ? 32 : words() < 4 ? 64 : 40);
+  const int side = rounded_up(parts(n, tiles), 8);
+  const Plan whole = square(Blocked::cholesky, kernels::part::whole, side);
+  return whole.geometry.height() >= n ? whole
+                                      : square(Blocked::cholesky, kernels::part::tiled, side);
 }
 
 Plan Planner::gemm() const { return square(Blocked::gemm, 0, words() < 4 ? 64 : 32); }
 
-Plan Planner::elimination(Blocked kernel, int mode, int height, std::int64_t cols, int sides) const {
-  const int rows = knob("K_LU_ROWS", parts(height, knob("K_LU_T", 256)));
+Plan Planner::elimination(Blocked kernel, int mode, int height, std::int64_t cols,
+                          int sides) const {
+  const int rows = parts(height, most_threads);
   const int threads = rounded_up(parts(height, rows), target_.warp_size);
   const auto registers = [&](int width) {
-    return (rows * (width + strip() + sides) + strip()) * words() + knob("K_LU_REGS", 40);
+    return (rows * (width + strip() + sides) + strip()) * words() + 40;
   };
-  int width = rounded_up(std::min<std::int64_t>(cols, knob("K_LU_W", 256)), cols <= 128 ? 8 : 16);
+  int width = rounded_up(std::min<std::int64_t>(cols, most_registers), cols <= 128 ? 8 : 16);
   while (width > strip() && registers(width) > most_registers) {
     // A panel of a wider matrix is a power of two wide, as the updates' tiles are.
     width = power_of_two_from(width) / 2;
@@ -155,34 +170,44 @@ Plan Planner::solve(std::int64_t cols, std::int64_t sides) const {
                      sides > 1 ? kernels::most_whole_sides : 1);
 }
 
-Geometry Planner::slab(int lanes, int height, std::int64_t cols, int least_threads, int spare) const {
+Geometry Planner::slab(int lanes, int height, std::int64_t cols, int least_threads,
+                       int spare) const {
   const int rows = height / lanes;
-  const int entries = knob(least_threads > 1 ? "K_UPD_E" : "K_PAN_E", words() == 4 ? 32 : words() == 1 && rows > 16 ? 128 : 64);
+  const int entries = words() == 4 ? 32 : words() == 1 && rows > 16 ? 128 : 64;
   const int most_cols = std::clamp(entries / rows, 1, 8) + spare;
   const int groups =
       std::clamp(power_of_two_from(core::divided_up(cols, most_cols)),
-                 std::max(least_threads, target_.warp_size) / lanes, knob(least_threads > 1 ? "K_UPD_T" : "K_PAN_T", 256) / lanes);
+                 std::max(least_threads, target_.warp_size) / lanes, most_threads / lanes);
   return {lanes, groups, rows,
           static_cast<int>(std::min<std::int64_t>(core::divided_up(cols, groups), most_cols))};
 }
 
+int Planner::registers_of_slab(const Geometry& geometry) const {
+  return (geometry.rows + 1) * (geometry.cols + 1) * words() + 32;
+}
+
 Plan Planner::panel(Blocked kernel, int height, std::int64_t cols) const {
-  const int lanes = height <= knob("K_QL8", 64) ? 8 : height <= knob("K_QL16", 256) ? 16 : 32;
-  // One more column for each group takes the right-hand sides, where columns are short.
-  const int spare = kernel == Blocked::triangularize && height / lanes * words() <= 32 ? knob("K_SPARE", 1) : 0;
-  const Geometry geometry = slab(lanes, height, cols, 1, spare);
-  return make(kernel, 0, geometry, (geometry.rows + 1) * (geometry.cols + 1) * words() + knob("K_PAN_REGS", 32));
+  const int lanes = height <= 64 ? 8 : height <= 256 ? 16 : 32;
+  Geometry geometry = slab(lanes, height, cols, 1, 0);
+  // Where columns are short, one more for each group can take the right-hand sides.
+  if (kernel == Blocked::triangularize && geometry.width() < cols &&
+      geometry.rows * words() <= 32) {
+    geometry = slab(lanes, height, cols, 1, 1);
+  }
+  return make(kernel, 0, geometry, registers_of_slab(geometry) + (lanes == 8 ? 32 : 0));
 }
 
 Plan Planner::update(Blocked kernel, int height, std::int64_t cols) const {
   // Few lanes make a reflector's sums cheap, and many make a single column's steps short.
-  const bool sums = kernel == Blocked::reflect && cols > 8;
-  const int lanes = height <= (sums ? knob("K_L8", 128) : 32) || height % 16 != 0 ? 8 : height <= (sums ? knob("K_L16", 256) : knob("K_SL16", 128)) || height % 32 != 0 ? 16 : 32;
-  Geometry geometry = slab(lanes, height, cols, knob("K_UPD_MIN", height <= 128 ? 64 : 128), 0);
-  const int chunk_bytes = knob("K_CHUNK", kernel == Blocked::reflect && cols <= 8 ? 16 : 32) << 10;
+  const bool few_columns = cols <= 8, sums = kernel == Blocked::reflect && !few_columns;
+  const int most_for_8 = !sums ? 32 : cols < 64 ? 64 : 128, most_for_16 = sums ? 256 : 128;
+  int lanes = height <= most_for_8 ? 8 : height <= most_for_16 ? 16 : 32;
+  while (height % lanes != 0) lanes /= 2;
+  Geometry geometry = slab(lanes, height, cols, few_columns && height <= 128 ? 64 : 128, 0);
+  const std::size_t chunk_bytes = kernel == Blocked::reflect && few_columns ? 16 << 10 : 32 << 10;
   geometry.depth = std::clamp<int>(std::bit_floor(chunk_bytes / (height * size_of(dtype_))), 1,
-                                   std::min(geometry.lanes, 16));
-  return fitted(kernel, 0, geometry, (geometry.rows + 1) * (geometry.cols + 1) * words() + knob("K_UPD_REGS", 32));
+                                   std::min(lanes, 16));
+  return fitted(kernel, 0, geometry, registers_of_slab(geometry));
 }
 
 int Planner::blocks_sharing(std::int64_t rows, std::int64_t cols, std::int64_t batch) const {
@@ -194,11 +219,13 @@ int Planner::blocks_sharing(std::int64_t rows, std::int64_t cols, std::int64_t b
 }
 
 Plan Planner::reduction(Blocked kernel, std::int64_t rows, std::int64_t cols, bool by_steps) const {
-  const int height = height_for(rows), lanes = height <= knob("K_RED_L8", 64) ? 8 : height <= knob("K_RED_L16", 128) ? 16 : 32;
+  const int height = height_for(rows), lanes = height <= 64 ? 8 : height <= 128 ? 16 : 32;
   const int slots = height / lanes, cached = slots * words() <= 16 ? 3 : 0;
-  const int registers = slots * words() <= 8 && kernel == Blocked::tridiagonalize ? 64 : (2 + cached) * slots * words() + 48;
-  const int most_threads = std::clamp(registers_per_multiprocessor / registers / 128 * 128, 256, 512);
-  const int threads = knob("K_RED_T", height <= 64 ? 64 : height <= 128 ? 256 : most_threads);
+  const int registers = slots * words() <= 8 && kernel == Blocked::tridiagonalize
+                            ? 64
+                            : (2 + cached) * slots * words() + 48;
+  const int fitting = std::clamp(registers_per_multiprocessor / registers / 128 * 128, 256, 512);
+  const int threads = height <= 64 ? 64 : height <= 128 ? 256 : fitting;
   Geometry geometry{lanes, threads / lanes, slots, 1, 0};
   const int warp_groups = target_.warp_size / lanes;
   while (geometry.groups > warp_groups && !fits(make(kernel, 0, geometry, registers))) {
@@ -209,7 +236,8 @@ Plan Planner::reduction(Blocked kernel, std::int64_t rows, std::int64_t cols, bo
   for (int step = std::bit_floor(static_cast<unsigned>(height)); step >= 4; step /= 2) {
     Geometry deeper = geometry;
     deeper.depth += step;
-    if (deeper.depth <= std::min(height_for(cols), knob("K_RED_DEPTH", 1024)) && fits(make(kernel, 0, deeper, registers))) geometry = deeper;
+    if (deeper.depth <= height_for(cols) && fits(make(kernel, 0, deeper, registers)))
+      geometry = deeper;
   }
   return make(kernel, 0, geometry, registers);
 }
@@ -219,12 +247,12 @@ Geometry Planner::thread_for_each(std::int64_t n) const {
 }
 
 Plan Planner::spectrum(std::int64_t n, int mode) const {
-  return make(Blocked::spectrum, mode, thread_for_each(n), knob("K_SPEC_REGS", 64));
+  return make(Blocked::spectrum, mode, thread_for_each(n), 64);
 }
 
 Plan Planner::vectors(std::int64_t n, int mode) const {
   Geometry geometry = thread_for_each(n);
-  geometry.depth = knob("K_STRIP", size_of(real_of(dtype_)) == 4 ? 32 : 16);
+  geometry.depth = size_of(real_of(dtype_)) == 4 ? 32 : 16;
   return fitted(Blocked::vectors, mode, geometry, 64);
 }
 

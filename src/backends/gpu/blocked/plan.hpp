@@ -61,11 +61,13 @@ class Planner {
  private:
   /// `registers` is about how many a thread needs.
   Plan make(Blocked kernel, int mode, const kernels::Geometry& geometry, int registers) const;
-  /// Lowers the depth, by halves or one at a time, until the kernel fits in shared memory.
+  /// Halves the depth until the kernel fits in shared memory.
   Plan fitted(Blocked kernel, int mode, kernels::Geometry geometry, int registers) const;
   Plan square(Blocked kernel, int mode, int side) const;
   Plan elimination(Blocked kernel, int mode, int height, std::int64_t cols, int sides) const;
-  kernels::Geometry slab(int lanes, int height, std::int64_t cols, int least_threads, int spare) const;
+  kernels::Geometry slab(int lanes, int height, std::int64_t cols, int least_threads,
+                         int spare) const;
+  int registers_of_slab(const kernels::Geometry& geometry) const;
   kernels::Geometry thread_for_each(std::int64_t n) const;
   /// Of a strip in parts/row.hpp.
   int strip() const { return words() < 4 ? 8 : 4; }

@@ -56,7 +56,8 @@ bool has_blocked_kernels(const Target& target, Operation operation, DType dtype,
     case Operation::svdvals:
       return blocked::has_tree(longer, shorter) && updates(Blocked::reflect, longer) &&
              updates(Blocked::substitute, shorter) &&
-             reduces(Blocked::bidiagonalize, blocked::takes_qr_first(longer, shorter) ? shorter : longer);
+             reduces(Blocked::bidiagonalize,
+                     blocked::takes_qr_first(longer, shorter) ? shorter : longer);
     default:
       return m <= largest_height && updates(Blocked::substitute, m) &&
              (m == n || operation == Operation::lu_factor);
@@ -87,15 +88,19 @@ bool BlockedRoutines::can_triangularize(const Matrices& a, const Matrices& b) co
   return blocked::can_triangularize({library_.target(), a.dtype}, a.rows, a.cols + b.cols);
 }
 
-void BlockedRoutines::triangularize(Call& call, const Matrices& a, const Matrices& b, const Matrices& r, const Matrices& y, kernels::Record* records) {
+void BlockedRoutines::triangularize(Call& call, const Matrices& a, const Matrices& b,
+                                    const Matrices& r, const Matrices& y,
+                                    kernels::Record* records) {
   blocked::triangularize({library_, launcher_, a, &call}, a, b, r, y, records);
 }
 
-void BlockedRoutines::potrf(Call& call, Triangle triangle, const Matrices& a, const Matrices& info) {
+void BlockedRoutines::potrf(Call& call, Triangle triangle, const Matrices& a,
+                            const Matrices& info) {
   blocked::cholesky({library_, launcher_, a, &call}, triangle, a, a, info);
 }
 
-void BlockedRoutines::potrs(Call& call, Triangle triangle, const Matrices& factor, const Matrices& b) {
+void BlockedRoutines::potrs(Call& call, Triangle triangle, const Matrices& factor,
+                            const Matrices& b) {
   core::potrs_from_trsm(*this, call, triangle, factor, b);
 }
 

@@ -22,7 +22,8 @@ class BlockedRoutines final : public core::OwnRoutines {
   std::int64_t tree_rows(std::int64_t m, std::int64_t n) const override;
   bool run_at_once(Call& call, const core::Problem& problem) override;
   bool can_triangularize(const Matrices& a, const Matrices& b) const override;
-  void triangularize(Call& call, const Matrices& a, const Matrices& b, const Matrices& r, const Matrices& y, kernels::Record* records) override;
+  void triangularize(Call& call, const Matrices& a, const Matrices& b, const Matrices& r,
+                     const Matrices& y, kernels::Record* records) override;
 
   void potrf(Call& call, Triangle triangle, const Matrices& a, const Matrices& info) override;
   void potrs(Call& call, Triangle triangle, const Matrices& factor, const Matrices& b) override;

@@ -61,7 +61,8 @@ class Lister {
         blocked::getrf(job_, a, vector);
         break;
       case Operation::solve:
-        for (const std::int64_t sides : {1, 2}) blocked::solve_at_once(job_, a, job_.scratch(n, sides), {}, {});
+        for (const std::int64_t sides : {1, 2})
+          blocked::solve_at_once(job_, a, job_.scratch(n, sides), {}, {});
         [[fallthrough]];
       case Operation::inv:
         blocked::getrf(job_, a, vector);
@@ -82,7 +83,8 @@ class Lister {
 
   void substitutions(std::int64_t n) {
     for (const std::int64_t cols : {std::int64_t{1}, n}) {
-      blocked::trsm(job_, Triangle::lower, Transpose::none, false, job_.scratch(n, n), job_.scratch(n, cols));
+      blocked::trsm(job_, Triangle::lower, Transpose::none, false, job_.scratch(n, n),
+                    job_.scratch(n, cols));
     }
   }
 
@@ -114,7 +116,8 @@ class Lister {
     const Matrices a = job_.scratch(m, n);
     blocked::geqrf(job_, a, {});
     reflections(m, n, {1, n});
-    if (blocked::can_triangularize(job_, m, n + 1)) blocked::triangularize(job_, a, job_.scratch(m, 1), {}, {}, nullptr);
+    if (blocked::can_triangularize(job_, m, n + 1))
+      blocked::triangularize(job_, a, job_.scratch(m, 1), {}, {}, nullptr);
     if (add_fused(Operation::lstsq, n)) return;
     substitutions(n);
     svd(n, n, true);
@@ -134,7 +137,8 @@ std::vector<KernelSpec> blocked_kernel_specs(const Target& target, Operation ope
   if (!has_blocked_kernels(target, operation, dtype, m, n)) return {};
   // Some plans differ for a batch that is too small to fill the card.
   std::vector<KernelSpec> specs = Lister(target, dtype, 1).list(operation, m, n);
-  std::ranges::move(Lister(target, dtype, 1 << 16).list(operation, m, n), std::back_inserter(specs));
+  std::ranges::move(Lister(target, dtype, 1 << 16).list(operation, m, n),
+                    std::back_inserter(specs));
   return specs;
 }
 

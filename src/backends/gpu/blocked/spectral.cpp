@@ -37,8 +37,8 @@ class Band {
     const Plan plan = job_.vectors(n_, mode);
     const auto strips = static_cast<int>(core::divided_up(n_, plan.geometry.depth));
     job_.launch(plan, strips,
-                kernels::VectorsArguments{job_.settled(), operand(entries_), tree_, operand(vectors),
-                                          n_, levels_, strips});
+                kernels::VectorsArguments{job_.settled(), operand(entries_), tree_,
+                                          operand(vectors), n_, levels_, strips});
   }
 
  private:
@@ -54,7 +54,8 @@ void reduce(const Job& job, Blocked kernel, kernels::ReductionArguments argument
   if (arguments.sharing == 1) return job.launch(plan, 1, arguments);
   const int vectors = 2 * (arguments.sharing + kernels::relayed_vectors);
   arguments.relay = operand(job.scratch(plan.geometry.height(), vectors));
-  for (arguments.step = kernel == Blocked::bidiagonalize ? -1 : 0; arguments.step < arguments.cols; ++arguments.step) {
+  for (arguments.step = kernel == Blocked::bidiagonalize ? -1 : 0; arguments.step < arguments.cols;
+       ++arguments.step) {
     job.launch(plan, arguments.sharing, arguments);
   }
 }
@@ -68,12 +69,23 @@ void reflect_below_top(const Job& job, const Matrices& square, const Matrices& t
 
 }  // namespace
 
-void syevd(const Job& job, bool vectors, const Matrices& a, const Matrices& w, const Matrices& info) {
+void syevd(const Job& job, bool vectors, const Matrices& a, const Matrices& w,
+           const Matrices& info) {
   const std::int64_t n = a.rows;
   const Band band(job, a.dtype, n, vectors);
   const Matrices tau = job.scratch(n, 1), reflectors = vectors ? job.scratch(n, n) : Matrices{};
-  reduce(job, Blocked::tridiagonalize, {{}, operand(a), operand(reflectors), band.matrix(), operand(tau), {},
-                                         static_cast<int>(n), static_cast<int>(n), {}, 0, 0});
+  reduce(job, Blocked::tridiagonalize,
+         {{},
+          operand(a),
+          operand(reflectors),
+          band.matrix(),
+          operand(tau),
+          {},
+          static_cast<int>(n),
+          static_cast<int>(n),
+          {},
+          0,
+          0});
   band.find_values(part::eigen, w, info);
   if (!vectors) return;
   band.form_vectors(part::eigen, a);
@@ -87,8 +99,18 @@ void gesvd(const Job& job, const Matrices& a, const Matrices& s, const Matrices&
   const std::int64_t m = a.rows, n = a.cols;
   const Band band(job, a.dtype, n, u.present);
   const Matrices tau = job.scratch(n, 2), right_tau = tau.from(0, 1);
-  reduce(job, Blocked::bidiagonalize, {job.settled(), operand(a), {}, band.matrix(), operand(tau),
-                                         operand(right_tau), static_cast<int>(m), static_cast<int>(n), {}, 0, 0});
+  reduce(job, Blocked::bidiagonalize,
+         {job.settled(),
+          operand(a),
+          {},
+          band.matrix(),
+          operand(tau),
+          operand(right_tau),
+          static_cast<int>(m),
+          static_cast<int>(n),
+          {},
+          0,
+          0});
   band.find_values(part::singular, s, info);
   if (!u.present) return;
   band.form_vectors(part::left_singular, u);

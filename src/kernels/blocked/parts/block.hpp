@@ -40,7 +40,8 @@ struct Strided {
   }
   /// Whether its columns can be cut into aligned runs of 16 bytes.
   SV_INLINE bool moves_in_packs() const {
-    return row_stride == 1 && (reinterpret_cast<unsigned long long>(data) | col_stride * sizeof(E)) % 16 == 0;
+    return row_stride == 1 &&
+           (reinterpret_cast<unsigned long long>(data) | col_stride * sizeof(E)) % 16 == 0;
   }
 };
 

@@ -20,11 +20,14 @@ struct alignas(16) Merit {
   SV_INLINE static Merit of(T entry, int place, bool eligible) {
     R size = abs(real(entry));
     if constexpr (Traits<T>::is_complex) size += abs(imag(entry));
-    return {eligible ? magnitude_bits(size) + 1 : 0, is_single ? 0 : static_cast<unsigned>(bits_of(size)), place};
+    return {eligible ? magnitude_bits(size) + 1 : 0,
+            is_single ? 0 : static_cast<unsigned>(bits_of(size)), place};
   }
 
   SV_INLINE bool beats(const Merit& other) const {
-    return high != other.high ? high > other.high : low != other.low ? low > other.low : place < other.place;
+    return high != other.high ? high > other.high
+           : low != other.low ? low > other.low
+                              : place < other.place;
   }
 
   /// A bit for the one lane with the best.
@@ -93,9 +96,11 @@ class Elimination {
     T entry(0);
     SV_UNROLL
     for (int r = 0; r < row_slots; ++r) {
-      const Merit merit = Merit::of(x[r][k], places[r], places[r] >= column && own_row(r) < row_count);
+      const Merit merit =
+          Merit::of(x[r][k], places[r], places[r] >= column && own_row(r) < row_count);
       const bool better = r == 0 || merit.beats(best);
-      best = {better ? merit.high : best.high, better ? merit.low : best.low, better ? merit.place : best.place};
+      best = {better ? merit.high : best.high, better ? merit.low : best.low,
+              better ? merit.place : best.place};
       entry = better ? x[r][k] : entry;
     }
     const Divisor divisor(is_zero(entry) ? T(1) : entry);
@@ -158,7 +163,8 @@ class Elimination {
     }
     sync_block();
     SV_NO_UNROLL
-    for (int j = first + depth + thread_index(); j < col_slots; j += threads) solve_column(upper_ + j);
+    for (int j = first + depth + thread_index(); j < col_slots; j += threads)
+      solve_column(upper_ + j);
     sync_block();
 
     SV_UNROLL
@@ -171,7 +177,8 @@ class Elimination {
         SV_UNROLL
         for (int r = 0; r < row_slots; ++r) {
           SV_UNROLL
-          for (int j = 0; j < depth; ++j) rows[r].at[s][j] = fma(x[r][k], part[j], rows[r].at[s][j]);
+          for (int j = 0; j < depth; ++j)
+            rows[r].at[s][j] = fma(x[r][k], part[j], rows[r].at[s][j]);
         }
       }
     }

@@ -23,7 +23,8 @@ class Square {
     if (rows == height && cols == span && from.moves_in_packs()) {
       return each<height / per_pack, span>(true, height, span, [&](int pack, int j) {
         if (lower && (pack + 1) * per_pack <= j) return;
-        start_copy<16>(column(first + j) + pack * per_pack, from.data + pack * per_pack + j * from.col_stride);
+        start_copy<16>(column(first + j) + pack * per_pack,
+                       from.data + pack * per_pack + j * from.col_stride);
       });
     }
     each<height, span>(from.runs_down(), rows, cols, [&](int i, int j) {
@@ -57,7 +58,8 @@ class Square {
     const int along = thread % length;
     if (along >= used_length || thread >= step * length) return;
     SV_UNROLL_BY(4)
-    for (int line = thread / length; line < min(used_lines, +lines); line += step) function(along, line);
+    for (int line = thread / length; line < min(used_lines, +lines); line += step)
+      function(along, line);
   }
 
   T* entries_;
@@ -92,14 +94,16 @@ class SquareTile {
   /// Adds A B^T over `length` columns. If `mirrored`, B is A but for conjugation. Calls
   /// `await(k)` before it reads column k. It starts and ends with a barrier.
   template <class Await>
-  SV_INLINE void add_product(const Factor& a, const Factor& b, int length, bool mirrored, Await await) {
+  SV_INLINE void add_product(const Factor& a, const Factor& b, int length, bool mirrored,
+                             Await await) {
     sync_block();
     for (int first = -chunk, half = 0; first < length; first += chunk, half = 2 * chunk - half) {
       if (const int next = first + chunk; next < length) {
         await(next);
         const int cols = min(length - next, +chunk), other = 2 * chunk - half;
         square_.start<chunk>(a.matrix.from(0, next), a.rows, cols, false, other);
-        if (!mirrored) square_.start<chunk>(b.matrix.from(0, next), b.rows, cols, false, other + chunk);
+        if (!mirrored)
+          square_.start<chunk>(b.matrix.from(0, next), b.rows, cols, false, other + chunk);
       }
       const T* of_a = square_.column(half);
       const T* of_b = square_.column(mirrored ? half : half + chunk);
@@ -114,7 +118,9 @@ class SquareTile {
 
  private:
   /// A thread's rows, and its columns, come in runs that one access can fetch.
-  static constexpr int run = row_slots % per_pack == 0 ? per_pack : row_slots % 2 == 0 ? min(2, +per_pack) : 1;
+  static constexpr int run = row_slots % per_pack == 0 ? per_pack
+                             : row_slots % 2 == 0      ? min(2, +per_pack)
+                                                       : 1;
 
   SV_INLINE static int index(int slot, int thread) {
     return (slot / run * lanes + thread) * run + slot % run;

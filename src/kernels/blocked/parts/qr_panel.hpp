@@ -1,6 +1,6 @@
-// Householder QR of a panel in registers (parts/slab.hpp), as LAPACK's geqr2. In each step the group
-// that has the column makes the reflector and puts it into shared memory, and every group reflects
-// its later columns.
+// Householder QR of a panel in registers (parts/slab.hpp), as LAPACK's geqr2. In each step the
+// group that has the column makes the reflector and puts it into shared memory, and every group
+// reflects its later columns.
 #pragma once
 
 #include "kernels/blocked/parts/householder.hpp"

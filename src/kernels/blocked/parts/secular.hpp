@@ -106,7 +106,8 @@ struct SecularEquation {
       if (change < 0.25 && abs(value) * change * change <= tolerance * size / 4) return next;
       const bool trusted = step < steps_before_bisecting || step % 2 == 0;
       const bool inside = low < next * side && next * side < high;
-      x = trusted && inside ? next : side * (high > 4 * low ? sqrt(low) * sqrt(high) : (low + high) / 2);
+      x = trusted && inside ? next
+                            : side * (high > 4 * low ? sqrt(low) * sqrt(high) : (low + high) / 2);
     }
     converged = false;
     return x;
