@@ -17,6 +17,7 @@ from .records import (
     PYTHON,
     VENDOR,
     WRONG,
+    Case,
     Record,
     Standing,
     standings,
@@ -69,14 +70,21 @@ def ratios(rows: list[Standing], contender: str) -> list[float]:
     return [ratio for row in rows if (ratio := row.ratio(contender))]
 
 
-def is_small(row: Standing) -> bool:
-    """Of the suite `small`, where qr has only square cases."""
-    return row.case.is_tiny and (row.case.m == row.case.n or row.case.op == "lstsq")
+SMALL, MEDIUM, LARGE = "Up to 32", "From 33 to 256", "Batches above 256"
+TALL, SINGLE = "Tall cases", "Single matrices"
+
+
+def group_of(case: Case) -> str:
+    if case.m != case.n:
+        return TALL
+    if case.batch == 1:
+        return SINGLE
+    return SMALL if case.is_tiny else MEDIUM if case.n <= 256 else LARGE
 
 
 def summary(rows: list[Standing]) -> str:
-    def line(op: str, group: list[Standing]) -> list[str]:
-        cells = [op]
+    def line(title: str, group: list[Standing]) -> list[str]:
+        cells = [title]
         for contender in (CPP, PYTHON):
             found = ratios(group, contender)
             cells += [
@@ -88,12 +96,14 @@ def summary(rows: list[Standing]) -> str:
 
     columns = ["C++ mean", "Worst", "Wins", "Python mean", "Worst", "Wins"]
     tables = []
-    for title, small in (("Small cases", True), ("Other cases", False)):
-        chosen = [row for row in rows if is_small(row) == small]
+    for title in (SMALL, MEDIUM, LARGE, TALL, SINGLE):
+        chosen = [row for row in rows if group_of(row.case) == title]
         groups = {op: [row for row in chosen if row.case.op == op] for op in OPERATIONS}
         if chosen:
             lines = [line(op, group) for op, group in groups.items() if group]
             tables.append(table([title, *columns], lines))
+    if batches := [row for row in rows if row.case.batch > 1]:
+        tables.append(table(["Together", *columns], [line("Every batch", batches)]))
     return "\n\n".join(tables)
 
 

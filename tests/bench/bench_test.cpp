@@ -66,7 +66,7 @@ TEST(BenchCommand, ReadsTheCasesThatItLists) {
   std::ofstream(path) << listed;
   EXPECT_EQ(bench("--list --cases " + path).out, listed);
   std::ofstream(path, std::ios::app) << "eigh,float32,1,4,3,0\n";
-  EXPECT_TRUE(has(bench("--cases " + path).errors, "line 38: eigh needs a square shape"));
+  EXPECT_TRUE(has(bench("--cases " + path).errors, "line 42: eigh needs a square shape"));
   std::remove(path.c_str());
 }
 

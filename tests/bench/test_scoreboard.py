@@ -78,10 +78,11 @@ def test_bad_usage_is_named(bench, tmp_path, flag, cause):
 
 def test_the_default_cases(bench):
     squares = [(1000000, 3), (131072, 8), (32768, 16), (8192, 32), (2048, 64), (512, 128)]
-    squares += [(128, 256), (16, 1024), (1, 1024), (1, 4096), (1, 8)]
+    squares += [(128, 256), (640, 512), (16, 1024), (1, 1024), (1, 4096), (1, 8)]
     tall = [(65536, 32, 4), (8192, 128, 16), (512, 512, 64), (1, 1000000, 64)]
     wanted = [(op, batch, n, n) for batch, n in squares for op in OPERATIONS if op != "lstsq"]
     wanted += [(op, *shape) for shape in tall for op in ("qr", "lstsq")]
+    wanted += [("svd", 300, 900, 100), ("svd", 1000, 60, 3)]
     cases = bench.list_cases([f"--suite={SUITES}"])
     for dtype in ("float32", "float64"):
         assert sorted((c.op, c.batch, c.m, c.n) for c in cases if c.dtype == dtype) == sorted(
@@ -200,6 +201,7 @@ def test_a_csv_alone_gives_the_docs_with_wins_and_losses(saved, tmp_path):
     assert page.endswith(original.partition(table.END)[2])
     for text in (
         "| 4.00x |",
+        "| Every batch | 1.00x |",
         "0.250x (slower)",
         "8.00\\*",
         "0.100 (3000 eps)",

@@ -32,3 +32,10 @@ if(NOT TARGET solvent_emulator)
 endif()
 set(emulated SOLVENT_TEST_DEVICE=cuda ${SOLVENT_EMULATOR_ENVIRONMENT})
 add_conformance(emulator solvent_conformance_asan 4 ${emulated} SOLVENT_TEST_SCALE=emulator)
+# With this little shared memory, several blocks share the reduction of a matrix.
+add_test(NAME conformance_emulator_64_KB COMMAND solvent_conformance_asan --gtest_brief=1
+                                                 --gtest_filter=Blocked.eigh*:Blocked.svd*)
+set_tests_properties(
+  conformance_emulator_64_KB
+  PROPERTIES ENVIRONMENT "${emulated};SOLVENT_TEST_SCALE=emulator;SOLVENT_EMULATOR_SHARED=65536"
+             LABELS emulator)

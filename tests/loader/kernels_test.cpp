@@ -54,6 +54,10 @@ TEST_F(Nvrtc, CompilesComplexRectangles) {
 
 TEST_F(Nvrtc, CompilesForTuring) { expect_each_kind_compiles("sm_75", DType::complex64, 8, 8); }
 
+TEST_F(Nvrtc, CompilesBlockedKernelsForTuring) {
+  expect_each_kind_compiles("sm_75", DType::float32, 70, 70);
+}
+
 TEST_F(Nvrtc, GivesPtxToACardThatItDoesNotKnow) {
   const std::string code = compile(trivial, {"sm_990", 32, 0});
   EXPECT_PRED2(contains, code, ".entry nothing");

@@ -43,7 +43,7 @@ def test_a_plan_outlives_the_stream_that_it_was_made_on(gpu):
 
 
 def test_results_and_scratch_come_from_cupys_pool(gpu):
-    values = definite(64, 40, 40, dtype="float32")
+    values = definite(64, 48, 48, dtype="float32")
     a, pool = gpu.make(values), cupy.cuda.MemoryPool()
     with cupy.cuda.using_allocator(pool.malloc):
         sign, _ = linalg.slogdet(a)

@@ -147,7 +147,7 @@ def test_work_follows_the_current_stream_without_waiting(gpu, producer):
 
 
 def test_results_and_scratch_come_from_pytorchs_allocator(gpu):
-    values = definite(64, 40, 40, dtype="float32")
+    values = definite(64, 48, 48, dtype="float32")
     a = gpu.make(values)
     torch.cuda.reset_peak_memory_stats()
     before = torch.cuda.memory_allocated()
@@ -157,7 +157,7 @@ def test_results_and_scratch_come_from_pytorchs_allocator(gpu):
     assert_same(gpu.read(determinant), np.linalg.slogdet(values).sign)
 
 
-@pytest.mark.parametrize(("name", "size"), [("eigvalsh", 3), ("pinv", 3), ("cholesky", 40)])
+@pytest.mark.parametrize(("name", "size"), [("eigvalsh", 3), ("pinv", 3), ("cholesky", 100), ("eigvalsh", 48)])
 def test_a_graph_captures_a_call(gpu, name, size):
     values = definite(2, size, size, dtype="float32")
     function, a = getattr(linalg, name), gpu.make(values)

@@ -46,7 +46,7 @@ class RealHip : public testing::Test {
 
   enum class Modes { all, first };
 
-  static void expect_fused_compile(const char* architecture, DType dtype, int m, int n,
+  static void expect_each_compiles(const char* architecture, DType dtype, int m, int n,
                                    Modes modes) {
     const gpu::Target target = target_named(architecture).value_or(gpu::Target{});
     std::set<std::string> entries;
@@ -75,23 +75,27 @@ TEST_F(RealHip, CompilesEveryUtility) {
 }
 
 TEST_F(RealHip, CompilesEveryTinyKernel) {
-  expect_fused_compile("gfx90a", DType::float32, 3, 3, Modes::all);
+  expect_each_compiles("gfx90a", DType::float32, 3, 3, Modes::all);
 }
 
 TEST_F(RealHip, CompilesEveryKernelThatSharesAMatrix) {
-  expect_fused_compile("gfx90a", DType::float32, 5, 5, Modes::all);
+  expect_each_compiles("gfx90a", DType::float32, 5, 5, Modes::all);
 }
 
 TEST_F(RealHip, CompilesTheLargestKernels) {
-  expect_fused_compile("gfx90a", DType::float64, 32, 32, Modes::first);
+  expect_each_compiles("gfx90a", DType::float64, 32, 32, Modes::first);
 }
 
 TEST_F(RealHip, CompilesComplexRectangles) {
-  expect_fused_compile("gfx90a", DType::complex128, 5, 9, Modes::first);
+  expect_each_compiles("gfx90a", DType::complex128, 5, 9, Modes::first);
 }
 
 TEST_F(RealHip, CompilesForWavefrontsOf32) {
-  expect_fused_compile("gfx1030", DType::complex64, 8, 8, Modes::first);
+  expect_each_compiles("gfx1030", DType::complex64, 8, 8, Modes::first);
+}
+
+TEST_F(RealHip, CompilesTheBlockedKernels) {
+  expect_each_compiles("gfx90a", DType::float64, 70, 70, Modes::first);
 }
 
 // Of each product's kernels, a real one with the most lanes and a complex one with the fewest.
@@ -150,8 +154,12 @@ TEST_F(RealHip, RocsparseBindsAndDoctorShowsIt) {
 TEST(Targets, EveryKernelFitsABlockAtBothWidths) {
   for (const char* architecture : {"gfx90a", "gfx1100"}) {
     const gpu::Target target = target_named(architecture).value_or(gpu::Target{});
-    const std::vector<gpu::KernelSpec> specs = gpu::requested_kernels({}, target);
+    std::vector<gpu::KernelSpec> specs = gpu::requested_kernels({}, target);
     EXPECT_GT(specs.size(), 1000);
+    for (const std::int64_t n : {33, 40, 65, 129, 192, 300, 512, 1024}) {
+      std::ranges::move(gpu::requested_kernels({.shapes = {{n, n}, {5000, n}, {7, n}}}, target),
+                        std::back_inserter(specs));
+    }
     for (const gpu::KernelSpec& spec : specs) {
       EXPECT_LE(spec.shared_bytes, 65536) << describe(spec);
       EXPECT_LE(spec.block_threads, 1024) << describe(spec);
