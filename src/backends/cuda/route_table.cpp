@@ -14,11 +14,25 @@ using Op = Operation;
 constexpr std::uint32_t by_lu = set_of(Op::lu_factor, Op::solve, Op::det, Op::slogdet);
 constexpr std::uint32_t by_substitution =
     set_of(Op::lu_solve, Op::cholesky_solve, Op::solve_triangular);
+constexpr std::uint32_t by_qr = set_of(Op::qr, Op::qr_r, Op::qr_reflectors, Op::lstsq);
 constexpr std::uint32_t eigenproblems = set_of(Op::eigh, Op::eigvalsh);
 constexpr std::uint32_t doubles = set_of(DType::float64, DType::complex128);
+constexpr std::uint32_t complexes = set_of(DType::complex64, DType::complex128);
+
+/// For one matrix whose shorter side is longer than `side`, on which the vendor puts the whole
+/// card.
+constexpr core::RouteRule single_above(std::int64_t side, std::uint32_t operations,
+                                       std::uint32_t dtypes = core::everything) {
+  return {.route = "vendor",
+          .operations = operations,
+          .dtypes = dtypes,
+          .max_batch = 1,
+          .min_short_side = side + 1};
+}
 
 // clang-format off
 constexpr auto routes = std::to_array<core::RouteRule>({
+    // The vendor has none.
     {.route = "own", .operations = set_of(Op::qr_pivoted)},
 
     // A fused kernel keeps a matrix's right-hand sides with its few lanes, so very many need a
@@ -27,12 +41,26 @@ constexpr auto routes = std::to_array<core::RouteRule>({
     {.route = "own", .max_size = 40, .min_batch = 256},
     {.route = "vendor", .max_size = 40},
 
-    // The vendor puts the whole card on one large matrix.
-    {.route = "vendor", .operations = set_of(Op::cholesky), .min_size = 1537, .max_batch = 1},
-    {.route = "vendor", .operations = by_lu, .min_size = 513, .max_batch = 1},
-    {.route = "vendor", .operations = by_substitution, .min_size = 257, .max_batch = 1},
-    {.route = "vendor", .operations = eigenproblems, .dtypes = doubles, .min_size = 641, .max_batch = 1},
-    {.route = "vendor", .operations = set_of(Op::lstsq), .dtypes = doubles, .max_batch = 1, .min_short_side = 513},
+    single_above(1280, set_of(Op::cholesky)),
+    single_above(128, set_of(Op::cholesky), set_of(DType::complex128)),
+    single_above(640, by_lu),
+    single_above(256, by_lu, complexes),
+    single_above(640, by_qr | eigenproblems, complexes),
+    single_above(768, eigenproblems, doubles),
+    single_above(512, set_of(Op::lstsq), doubles),
+    {.route = "vendor", .operations = by_substitution, .min_size = 129, .max_batch = 1,
+     .max_output_size = 2048},
+    {.route = "vendor", .operations = by_substitution, .min_size = 513, .max_batch = 4,
+     .max_output_size = 2048},
+
+    // A reduction tree over wide pieces is deep, and does up to twice the work.
+    {.route = "vendor", .operations = by_qr, .min_size = 1025, .max_batch = 1,
+     .min_short_side = 257},
+    {.route = "vendor", .operations = by_qr, .dtypes = doubles, .min_size = 1025, .max_size = 4096,
+     .max_batch = 1, .min_short_side = 193},
+    {.route = "vendor", .operations = by_qr, .dtypes = doubles, .min_size = 16385,
+     .min_short_side = 257},
+
     // Reflectors in LAPACK's form that are this long are applied by a block for each column.
     {.route = "vendor", .operations = set_of(Op::form_q, Op::apply_q), .min_size = 1025},
     {.route = "own"},
