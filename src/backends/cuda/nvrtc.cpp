@@ -3,12 +3,11 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <fstream>
 #include <memory>
 
 #include "backends/cuda/card.hpp"
 #include "backends/cuda/toolkit.hpp"
-#include "backends/gpu/digest.hpp"
+#include "backends/gpu/compiling.hpp"
 #include "core/fail.hpp"
 
 namespace solvent::cuda {
@@ -32,16 +31,6 @@ const loader::Candidates& chosen_file() {
     return found;
   }();
   return chosen;
-}
-
-/// Its size and its start, which holds the build's ID and the symbols' addresses. Copies on other
-/// machines agree, and reading this is far cheaper than loading 100 MB.
-std::string fingerprint(const loader::Path& file) {
-  std::string start(std::size_t{1} << 16, '\0');
-  std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
-  std::error_code error;
-  return fmt::format("{}-{}", std::filesystem::file_size(file, error),
-                     gpu::Digest().add(start).hex());
 }
 
 void check(const Nvrtc& api, int result, const char* what) {
@@ -84,7 +73,7 @@ class NvrtcCompiler final : public gpu::Compiler {
         names_architecture_(!options),
         options_(std::move(options).value_or(
             std::vector<std::string>(common_options.begin(), common_options.end()))),
-        identity_(fmt::format("nvrtc {} {}", fingerprint(file), fmt::join(options_, " "))) {}
+        identity_(fmt::format("nvrtc {} {}", gpu::fingerprint(file), fmt::join(options_, " "))) {}
 
   std::string identity(const gpu::Target& /*target*/) const override { return identity_; }
 
@@ -104,21 +93,14 @@ class NvrtcCompiler final : public gpu::Compiler {
       options.push_back(architecture.c_str());
     }
 
-    std::vector<std::string> names;
-    std::vector<const char*> name_pointers, texts;
-    names.reserve(headers.size());
-    for (const gpu::SourceFile& header : headers) {
-      name_pointers.push_back(names.emplace_back(header.name).c_str());
-      texts.push_back(header.text.data());
-    }
+    const gpu::HeaderArrays arrays(headers);
     const std::string source = target.warp_size == 32 ? text : text + wide_warp_guard;
     void* program = nullptr;
     // The name's folder is searched for includes, and must not be the current one.
-    check(
-        api,
-        api.nvrtcCreateProgram(&program, source.c_str(), "/dev/null/solvent.cu",
-                               static_cast<int>(texts.size()), texts.data(), name_pointers.data()),
-        "nvrtcCreateProgram");
+    check(api,
+          api.nvrtcCreateProgram(&program, source.c_str(), "/dev/null/solvent.cu", arrays.count(),
+                                 arrays.texts.data(), arrays.names.data()),
+          "nvrtcCreateProgram");
     const std::unique_ptr<void*, int (*)(void**)> destroy(&program, api.nvrtcDestroyProgram);
 
     const int result =
