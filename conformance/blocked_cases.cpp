@@ -44,6 +44,53 @@ void add_late_failures(Op operation, DType dtype, Index n) {
            "own");
 }
 
+/// float32 at the ends of its range.
+void extreme_scales() {
+  constexpr DType dtype = DType::float32;
+  constexpr Index n = 48;
+  const auto check_one = [](const Call& call, const Member& member) {
+    run_and_check(on_each_route(call, {member}, "own"));
+  };
+  // Each step of elimination doubles the last column.
+  Matrix growing = identity(n, n), unit(n, 1);
+  for (Index i = 0; i < 8; ++i) {
+    for (Index j = 0; j < i; ++j) growing(i, j) = -1;
+    growing(i, 7) = 1;
+  }
+  unit(0, 0) = 0x1p125;
+  check_one({Op::solve, dtype, n, n}, {"growth", {scaled(growing, 0x1p125), unit}});
+
+  Matrix spread = identity(n, n);
+  spread(0, 0) = 0x1p-140;
+  spread(0, 1) = spread(1, 0) = 0x1p-10;
+  spread(1, 1) = 0x1p122;
+  check_one({Op::cholesky, dtype, n, n}, {"subnormal pivot", {spread}});
+
+  for (const Shape shape : {Shape{60, 6}, {45, 42}}) {
+    Call call{Op::lstsq, dtype, shape.m, shape.n};
+    call.options.singular_values = true;
+    const Matrix a = identity(shape.m, shape.n), b = identity(shape.m, 1);
+    check_one(call, {"overflowing", {scaled(a, 0x1p-100), scaled(b, 0x1p100)}, status::not_finite});
+    Matrix graded = a;
+    graded(0, 0) = 0x1p-100;
+    call.options.rcond = 0;
+    check_one(call, {"overflowing, graded", {graded, scaled(b, 0x1p31)}, status::not_finite});
+  }
+}
+
+/// The table prefers the vendor for this call, but the emulator has none of its libraries.
+void own_route_replaces_absent_library() {
+  const Array a(test_queue(), DType::float32, {300, 300}),
+      b(test_queue(), DType::float32, {300, 1});
+  std::size_t bytes = 0;
+  std::string route;
+  Options options{.route_taken = &route};
+  options.workspace_size = &bytes;
+  solve_triangular(test_queue(), a, b, b, options);
+  count_call();
+  expect(route == "own", "the route is ", route);
+}
+
 /// One of each way through the host's plans, at the least size that takes it.
 void add_for_instruments() {
   const std::vector<Kind> kinds{Kind::random, Kind::rank_deficient};
@@ -77,6 +124,9 @@ void add_for_instruments() {
 
 void add_blocked_tests() {
   if (on_cpu()) return;
+  if (scale() != Scale::emulator64) add_test("Blocked", "extreme_scales", extreme_scales, "own");
+  if (scale() == Scale::emulator)
+    add_test("Blocked", "absent_library", own_route_replaces_absent_library, "own");
   if (instrumented()) return add_for_instruments();
   if (scale() != Scale::full) return;
   for (const DType dtype : all_dtypes) {

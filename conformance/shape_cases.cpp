@@ -71,10 +71,11 @@ void million_small_eigenproblems() {
 
 void own_workspace_is_bounded() {
   for (const Op operation : all_operations()) {
-    for (const auto [m, n] : {Shape{41, 41}, {256, 256}, {1024, 1024}, {900, 100}, {40, 5000}}) {
+    for (const auto [m, n] :
+         {Shape{41, 41}, {256, 256}, {820, 820}, {1024, 1024}, {900, 100}, {40, 5000}}) {
       const Call call{operation, DType::float32, m, n};
       if (call.needs_square() && m != n) continue;
-      for (const Index batch : {16, 2000, 100'000}) {
+      for (const Index batch : {16, 32, 2000, 100'000}) {
         const auto offered = allowed_routes(operation, call.dtype, m, n, batch);
         if (std::ranges::find(offered, "own") == offered.end()) continue;
         Index input = 0;

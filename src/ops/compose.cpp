@@ -96,7 +96,8 @@ class Chunks {
   /// device_chunk_bytes. Outputs count as unusable, as they do in a size query without addresses.
   double fitting_own_workspace(const Problem& problem) const {
     constexpr std::int64_t sample_size = 256;
-    constexpr double alignment_bytes = 32 << 10;
+    // For alignment, and for what a small batch needs when blocks share a matrix.
+    constexpr double reserve_bytes = 12 << 20;
     Problem sample = slice(problem, 0, sample_size);
     for (Matrices& output : sample.outputs) output.data = nullptr;
     std::size_t unused = 0;
@@ -109,7 +110,7 @@ class Chunks {
                      static_cast<double>(input.rows) * static_cast<double>(input.cols) *
                      static_cast<double>(size_of(input.dtype));
     }
-    return (std::max(3 * input_bytes, device_chunk_bytes) - alignment_bytes) * sample_size /
+    return (std::max(3 * input_bytes, device_chunk_bytes) - reserve_bytes) * sample_size /
            std::max(static_cast<double>(query.peak_bytes()), 1.0);
   }
 

@@ -73,7 +73,7 @@ class SmallSystem {
     if (!steps_.has_fused(small)) return std::nullopt;
     if (wide_) steps_.copy(qr_, r_, {.band = upper_part, .conjugate = true});
     steps_.run_fused(small);
-    steps_.judge(Expect::converged, qr_.corner(1, 1), info);
+    steps_.judge(Expect::status, qr_.corner(1, 1), info);
     return values;
   }
 
@@ -139,13 +139,12 @@ void compose_lstsq(Steps& steps, const Problem& problem) {
     steps.call(Routine::geqrf, &Routines::geqrf, qr, tau);
     if (!wide) steps.call(Routine::ormqr, &Routines::ormqr, true, qr, tau, y);
   }
-  if (k > 0) {
-    const Matrices values = SmallSystem(steps, problem, qr, y.corner(k, b.cols)).solve();
-    steps.store(values, singular_values, {.rescale = like_a});
-  }
+  const Matrices values =
+      k > 0 ? SmallSystem(steps, problem, qr, y.corner(k, b.cols)).solve() : Matrices{};
   if (wide) steps.call(Routine::ormqr, &Routines::ormqr, false, qr, tau, y);
 
   steps.store_solution(y, x, {.rescale = like_solution});
+  if (k > 0) steps.store(values, singular_values, {.rescale = like_a});
   if (residuals.present) {
     steps.run(
         kernels::Residuals{block_of(y.from(a.cols, 0)), block_of(residuals), static_cast<int>(k)});

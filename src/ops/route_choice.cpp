@@ -105,6 +105,7 @@ class Offer {
   Route best(bool vendor_only) const {
     for (const core::RouteRule& rule : stream_.route_table()) {
       if (!matches(rule) || (vendor_only && rule.route == "own")) continue;
+      if (!vendor_only && rule.route == "vendor" && lacks_routines()) continue;
       if (auto route = named(rule.route); route && obstacle(*route).empty()) return *route;
     }
     if (obstacle({}).empty()) return {};
@@ -137,6 +138,13 @@ class Offer {
 
   core::Routines& routines_for(Routine routine) const {
     return core::routines_of(stream_, routine, problem_.dtype());
+  }
+
+  bool lacks_routines() const {
+    bool lacks = false;
+    each_routine(
+        [&](Routine routine) { lacks |= !stream_.routines().has(routine, problem_.dtype()); });
+    return lacks;
   }
 
   bool matches(const core::RouteRule& rule) const {

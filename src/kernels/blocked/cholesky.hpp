@@ -118,8 +118,8 @@ class CholeskyTile {
     sync_block();
   }
 
-  /// On the diagonal the columns pass through the square before they are scaled.
-  SV_INLINE void factor_strip(int first, bool has_rows, Strip& x, Strip& multipliers) {
+  /// Each column passes through the square before it is scaled, and again for the later strips.
+  SV_INLINE void factor_strip(int first, bool has_rows, Strip& x) {
     SV_UNROLL
     for (int k = 0; k < depth; ++k) {
       T* column = square_.column(first + k);
@@ -133,34 +133,37 @@ class CholeskyTile {
       const bool owns = t_ == first + k;
       if (owns && t_ < rows_ && !(pivot > 0)) fault_ = max(fault_, fault_of(first_row_ + t_ + 1));
       const T entry = x[k] * root.inverse;
-      multipliers[k] = entry * -root.inverse;
       x[k] = owns ? T(root.value) : entry;
       SV_UNROLL
-      for (int j = k + 1; j < depth; ++j) x[j] = fma(multipliers[k], conj(top[j]), x[j]);
+      for (int j = k + 1; j < depth; ++j) x[j] = fma(-entry, conj(top[j]) * root.inverse, x[j]);
     }
+    if (t_ >= first + depth && t_ < height) {
+      SV_UNROLL
+      for (int k = 0; k < depth; ++k) store_aligned(square_.column(first + k) + t_, x[k]);
+    }
+    sync_block();
   }
 
-  SV_INLINE void solve_strip(int first, Strip& x, Strip& multipliers) const {
+  SV_INLINE void solve_strip(int first, Strip& x) const {
     SV_UNROLL
     for (int k = 0; k < depth; ++k) {
       Strip top;
       load_run<depth>(square_.column(first + k) + first, top);
       x[k] = x[k] * inverses_[first + k];
-      multipliers[k] = -x[k];
       SV_UNROLL
-      for (int j = k + 1; j < depth; ++j) x[j] = fma(multipliers[k], conj(top[j]), x[j]);
+      for (int j = k + 1; j < depth; ++j) x[j] = fma(-x[k], conj(top[j]), x[j]);
     }
   }
 
   SV_INLINE void eliminate(int strip) {
     const int first = strip * depth;
     const int end = on_diagonal() ? min(rows_, (warp_ + 1) * SV_WARP_SIZE) : height;
-    Strip x, multipliers;
+    Strip x;
     row_.take(strip, x);
     if (on_diagonal()) {
-      factor_strip(first, first < end, x, multipliers);
+      factor_strip(first, first < end, x);
     } else {
-      solve_strip(first, x, multipliers);
+      solve_strip(first, x);
     }
     row_.put(strip, x);
     const T* columns = square_.column(first);
@@ -172,8 +175,7 @@ class CholeskyTile {
         Strip part;
         load_run<depth>(columns + k * Square::pitch + s * depth, part);
         SV_UNROLL
-        for (int j = 0; j < depth; ++j)
-          row_.at[s][j] = fma(multipliers[k], conj(part[j]), row_.at[s][j]);
+        for (int j = 0; j < depth; ++j) row_.at[s][j] = fma(-x[k], conj(part[j]), row_.at[s][j]);
       }
     }
   }

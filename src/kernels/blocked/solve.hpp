@@ -4,7 +4,7 @@
 #pragma once
 
 #include "kernels/blocked/parts/elimination.hpp"
-#include "kernels/utilities/record.hpp"
+#include "kernels/blocked/parts/survey.hpp"
 
 namespace solvent::kernels {
 
@@ -22,15 +22,17 @@ class WholeSolve {
     if (thread_index() == 0) *fault_in_block_ = 0;
     SV_UNROLL
     for (int r = 0; r < row_slots; ++r) load(r);
+    const int shift = bring_into_range();
     lu_.run(args_.n, args_.n, [](int, int) {});
     for (int strip = (args_.n - 1) / depth; strip >= 0; --strip) substitute(strip);
+    sync_block();
 
-    if (fault_ != 0) atomic_max(fault_in_block_, fault_);
-    // The weakest fault, as a zero pivot explains it.
+    // An overflow is the weakest fault, as a zero pivot explains it.
     for (int i = thread_index(); i < args_.n * sides; i += threads) {
-      if (!is_finite_magnitude<T>(magnitude_bits(solution_[i])))
-        atomic_max(fault_in_block_, overflow);
+      solution_[i] = shifted(solution_[i], shift);
+      if (!is_finite_magnitude<T>(magnitude_bits(solution_[i]))) fault_ = max(fault_, +overflow);
     }
+    if (fault_ != 0) atomic_max(fault_in_block_, fault_);
     sync_block();
     const unsigned fault = *fault_in_block_ == overflow ? fault_of(not_finite) : *fault_in_block_;
     const Strided<T> x = matrix_of(args_.x, matrix_);
@@ -51,7 +53,6 @@ class WholeSolve {
   SV_INLINE void load(int r) {
     const Strided<T> a = matrix_of(args_.a, matrix_), b = matrix_of(args_.b, matrix_);
     const int i = lu_.own_row(r), n = args_.n;
-    unsigned magnitude = 0;
     SV_UNROLL
     for (int j = 0; j < sides; ++j) lu_.right[r][j] = i < n && j < args_.sides ? b(i, j) : T(0);
     if (a.runs_down()) {
@@ -60,10 +61,37 @@ class WholeSolve {
     } else {
       load_across(lu_.rows[r], a, i);
     }
-    lu_.rows[r].each([&](T entry, int) { magnitude = max(magnitude, magnitude_bits(entry)); });
+  }
+
+  /// Returns the exponent that the solution must then be scaled by.
+  SV_INLINE int bring_into_range() {
+    Surveyed seen;
+    each_entry(
+        [&](T entry) {
+          seen.peak_of_a = max(seen.peak_of_a, magnitude_bits(entry));
+          seen.depth_of_a = max(seen.depth_of_a, 0U - magnitude_bits(entry));
+        },
+        [&](T entry) { seen.peak_of_b = max(seen.peak_of_b, magnitude_bits(entry)); });
+    Record record{};
+    record.degree = 1;
+    record = seen.entered(record, shared_);
+    fault_ = record.fault;
+    const int shift_a = shift_of_a<T>(record), shift_b = shift_of_b<T>(record);
+    if (shift_a != 0 || shift_b != 0) {
+      each_entry([scale = Scale(shift_a)](T& entry) { entry = scale(entry); },
+                 [scale = Scale(shift_b)](T& entry) { entry = scale(entry); });
+    }
+    return shift_a - shift_b;
+  }
+
+  template <class OfA, class OfB>
+  SV_INLINE void each_entry(OfA of_a, OfB of_b) {
     SV_UNROLL
-    for (int j = 0; j < sides; ++j) magnitude = max(magnitude, magnitude_bits(lu_.right[r][j]));
-    if (!is_finite_magnitude<T>(magnitude)) fault_ = fault_of(not_finite);
+    for (int r = 0; r < row_slots; ++r) {
+      lu_.rows[r].each([&](T& entry, int) { of_a(entry); });
+      SV_UNROLL
+      for (T& entry : lu_.right[r]) of_b(entry);
+    }
   }
 
   /// `depth` neighbouring threads read along their rows, and then exchange what they have.

@@ -4,22 +4,9 @@
 #pragma once
 
 #include "kernels/blocked/parts/qr_panel.hpp"
-#include "kernels/utilities/record.hpp"
+#include "kernels/blocked/parts/survey.hpp"
 
 namespace solvent::kernels {
-
-/// The record with the block's largest entries of A and B in it.
-SV_INLINE Record surveyed(Record record, const unsigned (&own_peaks)[2], unsigned* room) {
-  const unsigned peaks[2] = {warp_max(own_peaks[0]), warp_max(own_peaks[1])};
-  if (warp_lane() < 2)
-    room[thread_index() / SV_WARP_SIZE * 2 + warp_lane()] = warp_lane() == 0 ? peaks[0] : peaks[1];
-  sync_block();
-  SV_UNROLL
-  for (int i = 0; i < 2 * warps; ++i) record.peak[i % 2] = max(record.peak[i % 2], room[i]);
-  if (!is_finite_magnitude<T>(max(record.peak[0], record.peak[1])))
-    record.fault = fault_of(not_finite);
-  return record;
-}
 
 SV_BLOCKED_KERNEL(solvent_triangularize, TriangularizeArguments) {
   const long long matrix = block_index();
@@ -27,7 +14,7 @@ SV_BLOCKED_KERNEL(solvent_triangularize, TriangularizeArguments) {
   SharedMemory shared;
   QrPanel panel(shared);
 
-  unsigned peaks[2] = {0, 0};
+  Surveyed seen;
   SV_UNROLL
   for (int c = 0; c < col_slots; ++c) {
     const int j = panel_column(c), rows = j < all_cols ? args.rows : 0;
@@ -42,10 +29,10 @@ SV_BLOCKED_KERNEL(solvent_triangularize, TriangularizeArguments) {
     unsigned peak = 0;
     SV_UNROLL
     for (const T entry : panel.slab.at[c]) peak = max(peak, magnitude_bits(entry));
-    peaks[0] = max(peaks[0], panel_column(c) < n ? peak : 0);
-    peaks[1] = max(peaks[1], panel_column(c) < n ? 0 : peak);
+    seen.peak_of_a = max(seen.peak_of_a, panel_column(c) < n ? peak : 0);
+    seen.peak_of_b = max(seen.peak_of_b, panel_column(c) < n ? 0 : peak);
   }
-  const Record record = surveyed(args.records[matrix], peaks, shared.take<unsigned>(2 * warps));
+  const Record record = seen.entered(args.records[matrix], shared);
   const int shift_a = shift_of_a<T>(record), shift_b = shift_of_b<T>(record);
   if (shift_a != 0 || shift_b != 0 || record.fault != 0) {
     panel.slab.each([&](T& entry, int, int c) {

@@ -18,6 +18,7 @@ SV_INLINE void perform(const Judge& task, const Team& team, const Piece& piece) 
     if (team.leads()) team.raise(&piece.record->fault, fault_of(iterative ? +not_converged : info));
     return;
   }
+  if (task.expect == Judge::Expect::status) return;
   // Routines let a NaN of their own making pass with an `info` of zero.
   team.each(piece.height, [&](long long i) {
     T& value = task.values.at<T>(piece.matrix, piece.row + i);

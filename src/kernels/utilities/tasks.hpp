@@ -84,7 +84,8 @@ struct Begin {
 /// Marks failures, from a routine's optional `info` and from a diagonal or spectrum. A spectrum's
 /// negative zeros, which LAPACK leaves, lose their sign.
 struct Judge {
-  enum class Expect : int { nonzero, positive, converged };
+  /// With `status`, `info` is a fused kernel's status, and no value is judged.
+  enum class Expect : int { nonzero, positive, converged, status };
   Block values, info;
   Expect expect;
 };

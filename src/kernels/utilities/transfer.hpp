@@ -43,7 +43,7 @@ struct Treatment {
   SV_INLINE void enter(const Team& team, Seen all) const {
     if (task.manner.survey == Survey::finite_unless_failed && record.fault != 0) return;
     if (!is_finite_magnitude<T>(max(all.worst, all.peak)) ||
-        exponent_of<T>(all.peak) + min(shift, +Traits<T>::max_exponent) > Traits<T>::max_exponent) {
+        (all.peak != 0 && exponent_of<T>(all.peak) + shift > Traits<T>::max_exponent)) {
       team.raise(&record.fault, fault_of(not_finite));
     }
     if (task.manner.survey > Survey::scale_of_b) return;

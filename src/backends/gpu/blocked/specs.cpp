@@ -118,7 +118,7 @@ class Lister {
     reflections(m, n, {1, n});
     if (blocked::can_triangularize(job_, m, n + 1))
       blocked::triangularize(job_, a, job_.scratch(m, 1), {}, {}, nullptr);
-    if (add_fused(Operation::lstsq, n)) return;
+    add_fused(Operation::lstsq, n);
     substitutions(n);
     svd(n, n, true);
     blocked::gemm(job_, Transpose::none, Transpose::none, a, a, a);
