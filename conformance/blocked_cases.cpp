@@ -147,12 +147,15 @@ void add_blocked_tests() {
     }
     for (const Op operation : {Op::qr, Op::qr_pivoted, Op::lstsq, Op::svd}) {
       add_on_own_route({operation, dtype, m, n}, all_kinds());
-      add_on_own_route({operation, dtype, n, m}, telling_kinds);
+      // Judging a long least-norm solution takes long.
+      if (operation != Op::lstsq) add_on_own_route({operation, dtype, n, m}, telling_kinds);
     }
+    add_on_own_route({Op::lstsq, dtype, n, 130}, all_kinds());
     // Each leaves a triangle for one of the two fused kernels.
     add_on_own_route({Op::lstsq, dtype, middle, 16}, all_kinds());
     add_on_own_route({Op::lstsq, dtype, 60, 4 - Index(turn % 3)}, all_kinds());
   }
+  add_on_own_route({Op::lstsq, DType::complex64, 5, 1030}, {Kind::random});
   for (const Op operation : {Op::qr, Op::lstsq, Op::svd}) {
     add_on_own_route({operation, DType::float32, 300'000, 3}, telling_kinds);
   }
