@@ -10,6 +10,13 @@ using Op = Operation;
 const std::vector<Kind> telling_kinds{Kind::random, Kind::ones, Kind::clustered,
                                       Kind::graded_both_up};
 
+/// A plugin's `own` route, which never has pivoted QR, need not report an overflow.
+void skip_unless_our_kernels() {
+  const auto offered = routes(test_queue(), Op::qr_pivoted, DType::float32, 64, 64, 1);
+  if (std::ranges::find(offered, "own") == offered.end())
+    throw Skip{"this is a test of our kernels"};
+}
+
 void add_on_own_route(const Call& call, const std::vector<Kind>& kinds) {
   const auto body = [=] {
     std::vector<Index> slots{Members::with_nan};
@@ -25,6 +32,7 @@ void add_on_own_route(const Call& call, const std::vector<Kind>& kinds) {
 /// A diagonal matrix whose one odd entry comes late.
 void add_late_failures(Op operation, DType dtype, Index n) {
   const auto body = [=] {
+    skip_unless_our_kernels();
     const Call call{operation, dtype, n, n};
     const auto with_entry = [&](const char* label, double entry, std::int32_t status) {
       Member member{label, {identity(n, n)}, status};
@@ -46,6 +54,7 @@ void add_late_failures(Op operation, DType dtype, Index n) {
 
 /// float32 at the ends of its range.
 void extreme_scales() {
+  skip_unless_our_kernels();
   constexpr DType dtype = DType::float32;
   constexpr Index n = 48;
   const auto check_one = [](const Call& call, const Member& member) {
@@ -123,12 +132,11 @@ void add_for_instruments() {
 }  // namespace
 
 void add_blocked_tests() {
-  if (on_cpu()) return;
+  if (on_cpu() || (scale() != Scale::full && !instrumented())) return;
   if (scale() != Scale::emulator64) add_test("Blocked", "extreme_scales", extreme_scales, "own");
   if (scale() == Scale::emulator)
     add_test("Blocked", "absent_library", own_route_replaces_absent_library, "own");
   if (instrumented()) return add_for_instruments();
-  if (scale() != Scale::full) return;
   for (const DType dtype : all_dtypes) {
     const auto turn = static_cast<std::size_t>(dtype);
     const Index middle = std::array{256, 129, 200, 140}[turn];

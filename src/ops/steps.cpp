@@ -116,7 +116,7 @@ void Steps::store(const Matrices& work, const Matrices& output, Manner manner) {
 }
 
 void Steps::store_solution(const Matrices& work, const Matrices& output, Manner manner) {
-  if (route_.is_own() && output.present) {
+  if (route_.routines != nullptr && output.present) {
     const Matrices solution = work.corner(output.rows, output.cols);
     Matrices nowhere = solution;
     nowhere.data = nullptr;
