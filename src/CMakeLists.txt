@@ -1,10 +1,16 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 solvent_choose_sources(chosen "${solvent_backends}" ${SOLVENT_LINK_VENDORS})
 list(FILTER sources EXCLUDE REGEX "${chosen_left_out}")
+list(FILTER sources EXCLUDE REGEX "/backends/cpu/simd/kernels\\.cpp$")
 list(APPEND sources ${chosen_sources})
 # On these files alone, so that a compiler cache serves the others to every kind of build.
 set_property(SOURCE ${chosen_sources} PROPERTY COMPILE_DEFINITIONS ${chosen_definitions}
                                                ${solvent_vendor_definitions})
+
+set(solvent_simd_objects "")
+if(cpu IN_LIST solvent_backends)
+  include(backends/cpu/simd/simd.cmake)
+endif()
 
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS kernels/*.hpp)
 
@@ -18,7 +24,7 @@ add_custom_command(
   COMMENT "Embedding the kernel sources")
 
 # The library's code with its internals visible, for unit tests.
-add_library(solvent_internal STATIC ${sources} ${embedded})
+add_library(solvent_internal STATIC ${sources} ${embedded} ${solvent_simd_objects})
 target_include_directories(solvent_internal PUBLIC ${PROJECT_SOURCE_DIR}/include .)
 target_compile_definitions(solvent_internal PRIVATE SOLVENT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(solvent_internal PUBLIC solvent_fmt Threads::Threads
@@ -27,14 +33,15 @@ set_target_properties(solvent_internal PROPERTIES CXX_VISIBILITY_PRESET hidden
                                                   VISIBILITY_INLINES_HIDDEN ON)
 
 if(DEFINED BUILD_SHARED_LIBS AND NOT BUILD_SHARED_LIBS)
-  add_library(solvent STATIC $<TARGET_OBJECTS:solvent_internal> $<TARGET_OBJECTS:solvent_fmt>)
+  add_library(solvent STATIC $<TARGET_OBJECTS:solvent_internal> $<TARGET_OBJECTS:solvent_fmt>
+                             ${solvent_simd_objects})
   # What a program in C would not link by itself.
   set(cxx_runtime ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
   list(FILTER cxx_runtime INCLUDE REGEX "\\+\\+|^m$")
   target_link_libraries(solvent PUBLIC ${solvent_vendor_libraries} ${cxx_runtime}
                                        ${CMAKE_THREAD_LIBS_INIT} ${CMAKE_DL_LIBS})
 else()
-  add_library(solvent SHARED $<TARGET_OBJECTS:solvent_internal>)
+  add_library(solvent SHARED $<TARGET_OBJECTS:solvent_internal> ${solvent_simd_objects})
   # Public, since a linker finds the dependency on a driver only by being given the driver's stub.
   set(shared_vendors ${solvent_vendor_libraries})
   list(FILTER shared_vendors INCLUDE REGEX "\\.so[.0-9]*$")

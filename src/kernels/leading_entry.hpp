@@ -20,14 +20,15 @@ struct LeadingEntry {
   RealOf<T> value;
 
   /// `tied`: another entry reaches the threshold too.
-  SV_INLINE LeadingEntry(T entry, RealOf<T> largest_square, bool tied) {
+  template <class Condition>
+  SV_INLINE LeadingEntry(T entry, RealOf<T> largest_square, Condition tied) {
     if constexpr (Traits<T>::is_complex) {
       phase = conj(entry) * (1 / sqrt(square(entry)));
       // Turning the other entries changes their size by rounding.
-      value = sqrt(largest_square) * (tied ? 1 + 3 * Traits<T>::epsilon : 1);
+      value = sqrt(largest_square) * SV_SELECT(tied, 1 + 3 * Traits<T>::epsilon, 1);
     } else {
-      phase = entry < 0 ? -1 : 1;
-      value = tied ? sqrt(largest_square) : abs(entry);
+      phase = SV_SELECT(entry < 0, -1, 1);
+      value = SV_SELECT(tied, sqrt(largest_square), abs(entry));
     }
   }
 };

@@ -3,6 +3,13 @@
 
 #include "kernels/intrinsics.hpp"
 
+// A macro, so that a scalar lane evaluates one side alone. See element.hpp.
+#if defined(SV_VECTOR_LANES)
+#define SV_SELECT(condition, yes, no) select(condition, yes, no)
+#else
+#define SV_SELECT(condition, yes, no) ((condition) ? (yes) : (no))
+#endif
+
 namespace solvent::kernels {
 
 /// Laid out as std::complex, and like it aligned to one part only.
@@ -124,7 +131,7 @@ SV_INLINE RealOf<T> square(T x) {
   }
 }
 template <class T>
-SV_INLINE bool is_zero(T x) {
+SV_INLINE auto is_zero(T x) {
   return real(x) == 0 && imag(x) == 0;
 }
 

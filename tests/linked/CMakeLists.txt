@@ -28,7 +28,7 @@ function(solvent_add_linked_library name)
   set(SOLVENT_LAPACK_LIBRARY ${SOLVENT_TEST_LAPACK})
   include(${PROJECT_SOURCE_DIR}/src/backends/cpu/link.cmake)
   solvent_choose_sources(chosen "cpu;${arg_BACKENDS}" ON)
-  add_library(${name} SHARED ${chosen_sources}
+  add_library(${name} SHARED ${chosen_sources} ${solvent_simd_objects}
               "$<FILTER:$<TARGET_OBJECTS:solvent_internal>,EXCLUDE,${chosen_left_out}>")
   list(TRANSFORM arg_LINKS PREPEND SOLVENT_LINKS_)
   target_compile_definitions(${name} PRIVATE ${chosen_definitions} ${solvent_vendor_definitions}

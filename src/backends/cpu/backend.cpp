@@ -7,8 +7,11 @@
 #include <cstring>
 #include <fstream>
 
+#include "backends/cpu/fused.hpp"
+#include "backends/cpu/instruction_set.hpp"
 #include "backends/cpu/lapack.hpp"
 #include "backends/cpu/products.hpp"
+#include "backends/cpu/route_table.hpp"
 #include "backends/cpu/routines.hpp"
 #include "backends/cpu/thread_pool.hpp"
 #include "backends/cpu/utilities.hpp"
@@ -52,11 +55,12 @@ class HostStream final : public core::Stream {
   }
   void wait() override {}
 
-  std::span<const core::RouteRule> route_table() const override { return {}; }
+  std::span<const core::RouteRule> route_table() const override { return cpu::route_table(); }
+  std::span<const core::RouteRule> product_table() const override { return cpu::product_table(); }
   core::Routines& routines() override { return cpu::routines(); }
   core::Utilities* utilities() override { return &cpu::utilities(); }
-  core::FusedOperations* fused() override { return nullptr; }
-  core::Products* own_products() override { return &sparse_products(); }
+  core::FusedOperations* fused() override { return &fused_operations(); }
+  core::Products* own_products() override { return &cpu::own_products(); }
   core::Products* vendor_products() override { return &blas_products(); }
   core::Workers* workers() override { return &cpu::workers(); }
 
@@ -90,6 +94,7 @@ class HostBackend final : public core::Backend {
     if (native_stream.value_or(nullptr) != nullptr) {
       core::fail(ErrorCode::invalid_argument, "the cpu has no native streams to wrap");
     }
+    instruction_set();
     return stream_;
   }
 
@@ -101,15 +106,19 @@ class HostBackend final : public core::Backend {
         loader::links_vendors()
             ? "LAPACK is linked; SOLVENT_NUM_THREADS chooses the number of threads"
             : "SOLVENT_LAPACK chooses the library, and SOLVENT_NUM_THREADS the number of threads");
+    report.notes.emplace_back("SOLVENT_SIMD chooses avx512, avx2, baseline or scalar kernels");
+    if (!lapack().ok()) {
+      report.notes.emplace_back(
+          "without LAPACK our own kernels serve every size, and are slower on large matrices");
+    }
     try {
-      lapack().require();
       const double memory =
           static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
       report.devices.push_back(
-          {"cpu", fmt::format("{}, {:.1f} GiB, {} thread{}", processor_model(), memory / (1 << 30),
-                              thread_count(), thread_count() == 1 ? "" : "s")});
+          {"cpu", fmt::format("{}, {:.1f} GiB, {} thread{}, {} kernels", processor_model(), memory / (1 << 30),
+                              thread_count(), thread_count() == 1 ? "" : "s", name_of(instruction_set()))});
     } catch (const Error& error) {
-      report.problem = lapack().ok() ? error.what() : "no LAPACK library could be loaded";
+      report.problem = error.what();
     }
     return report;
   }

@@ -6,7 +6,7 @@ namespace solvent::cpu {
 
 /// matmul, through the BLAS.
 core::Products& blas_products();
-/// The sparse ones, which are our own.
-core::Products& sparse_products();
+/// The sparse ones, and matmul through the kernels of simd/.
+core::Products& own_products();
 
 }  // namespace solvent::cpu

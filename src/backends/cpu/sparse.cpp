@@ -1,6 +1,8 @@
 // Shares sparse products out among threads, by whole rows, so that results do not depend on the
 // number of threads.
-#include "backends/cpu/products.hpp"
+#include "backends/cpu/sparse.hpp"
+
+#include "backends/cpu/instruction_set.hpp"
 #include "backends/cpu/sparse_rows.hpp"
 #include "backends/cpu/thread_pool.hpp"
 
@@ -32,14 +34,14 @@ template <int dtype>
 template <int dtype>
 void compute_as_best(const Share& share) {
 #if defined(__x86_64__)
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
-    return compute_with_avx2<dtype>(share);
-  }
+  if (instruction_set() >= InstructionSet::avx2) return compute_with_avx2<dtype>(share);
 #endif
   compute<dtype, 16>(share);
 }
 
-void share_out(const SparseProduct& product, bool samples) {
+}  // namespace
+
+void run_sparse(const SparseProduct& product, bool samples) {
   static constexpr std::array by_dtype{compute_as_best<0>, compute_as_best<1>, compute_as_best<2>,
                                        compute_as_best<3>};
   const core::Sparse& pattern = product.pattern;
@@ -63,34 +65,6 @@ void share_out(const SparseProduct& product, bool samples) {
     by_dtype.at(static_cast<std::size_t>(product.x.dtype))(
         {product, samples, index / shares, first_row(share), first_row(share + 1)});
   });
-}
-
-class SparseProducts final : public core::Products {
- public:
-  bool has(ProductOperation operation, DType /*dtype*/, std::int64_t /*size*/) const override {
-    return operation != ProductOperation::matmul;
-  }
-  Needs needs() const override { return {.canonical = false}; }
-
-  void spmm(core::Call& call, const SparseProduct& product) override {
-    if (!call.is_query()) share_out(product, false);
-  }
-  void sddmm(core::Call& call, const SparseProduct& product) override {
-    if (!call.is_query()) share_out(product, true);
-  }
-
-  void csr2coo(core::Call& call, const core::Sparse& pattern, std::int32_t* row_of) override {
-    for (std::int32_t row = 0; row < pattern.rows && !call.is_query(); ++row) {
-      std::fill(row_of + pattern.offsets[row], row_of + pattern.offsets[row + 1], row);
-    }
-  }
-};
-
-}  // namespace
-
-core::Products& sparse_products() {
-  static auto* instance = new SparseProducts;
-  return *instance;
 }
 
 }  // namespace solvent::cpu

@@ -6,15 +6,18 @@
 
 namespace solvent::kernels {
 
-constexpr bool is_single = sizeof(R) == 4;
+constexpr bool is_single = sizeof(Number) == 4;
 constexpr int top_exponent = Traits<R>::max_exponent - 1;
 /// Sums of squares below this are treated as zero; those above it have not lost bits.
-constexpr R tiny_square = is_single ? 0x1p-100 : 0x1p-900;
+constexpr Number tiny_square = is_single ? 0x1p-100 : 0x1p-900;
 
 /// Iterations scale a matrix's largest entry to 2^working_exponent. That leaves room for fourth
 /// powers both of its norm and of `negligible`, below which entries are dropped.
 constexpr int working_exponent = 20;
-constexpr R negligible = is_single ? 0x1p-16 : 0x1p-100;
+constexpr Number negligible = is_single ? 0x1p-16 : 0x1p-100;
+
+// Vector lanes keep powers of two where these keep exponents.
+#if !defined(SV_VECTOR_LANES)
 
 SV_INLINE int clamp_exponent(int exponent) {
   return max(min(exponent, top_exponent), -top_exponent);
@@ -43,12 +46,19 @@ SV_INLINE int working_shift(unsigned magnitude) {
          (subnormal ? (leading_zeros(magnitude) - (is_single ? 9 : 12)) : 0);
 }
 
+/// The power of two that brings x's larger part into [1, 2), as far as a normal number can.
+SV_INLINE R unit_scale(T x) {
+  return power_of_two<R>(-min(exponent_of<T>(magnitude_bits(x)), top_exponent));
+}
+
+#endif
+
 /// 1 / sqrt(x) for a normal x.
 template <class Real>
 SV_INLINE Real inverse_root(Real x) {
   const Real estimate = rsqrt_estimate(x);
   const Real error = fma(-x * estimate, estimate, Real(1));
-  if constexpr (sizeof(Real) == 4) {
+  if constexpr (Traits<Real>::fraction_bits == 23) {
     return fma(estimate * Real(0.5), error, estimate);
   } else {
     return fma(estimate * error, fma(error, Real(0.375), Real(0.5)), estimate);
@@ -67,12 +77,12 @@ struct Root {
 
   SV_INLINE explicit Root(R x) {
     // The estimate takes no subnormal numbers.
-    constexpr R boost = 0x1p32;
-    const bool small = x < tiny_square;
-    x *= small ? boost * boost : 1;
+    constexpr Number boost = 0x1p32;
+    const Mask small = x < tiny_square;
+    x *= SV_SELECT(small, boost * boost, 1);
     inverse = inverse_root(x);
-    value = root_from(x, inverse) * (small ? 1 / boost : 1);
-    inverse *= small ? boost : 1;
+    value = root_from(x, inverse) * SV_SELECT(small, 1 / boost, 1);
+    inverse *= SV_SELECT(small, boost, 1);
   }
 };
 
@@ -93,9 +103,7 @@ struct Divisor {
 
   Divisor() = default;
   SV_INLINE explicit Divisor(T value)
-      : scale(power_of_two<R>(-min(exponent_of<T>(magnitude_bits(value)), top_exponent))),
-        scaled(value * scale),
-        inverse(reciprocal(scaled)) {}
+      : scale(unit_scale(value)), scaled(value * scale), inverse(reciprocal(scaled)) {}
 
   SV_INLINE T divide(T x) const {
     x = x * scale;
@@ -112,14 +120,14 @@ struct Reflector {
 
   SV_INLINE Reflector(T alpha, R tail_square) {
     const R total = add_square(alpha, tail_square);
-    const bool identity = (tail_square == 0 && imag(alpha) == 0) || total < tiny_square;
+    const Mask identity = (tail_square == 0 && imag(alpha) == 0) || total < tiny_square;
     const R inverse = inverse_root(total);
     const R norm = root_from(total, inverse);
-    const bool negative = real(alpha) < 0;
-    const T gap = alpha + T(negative ? -norm : norm);
-    beta = identity ? real(alpha) : negative ? norm : -norm;
-    tau = identity ? T(0) : gap * (negative ? -inverse : inverse);
-    scale = identity ? T(0) : reciprocal(gap);
+    const Mask negative = real(alpha) < 0;
+    const T gap = alpha + T(SV_SELECT(negative, -norm, norm));
+    beta = SV_SELECT(identity, real(alpha), SV_SELECT(negative, norm, -norm));
+    tau = SV_SELECT(identity, T(0), gap * SV_SELECT(negative, -inverse, inverse));
+    scale = SV_SELECT(identity, T(0), reciprocal(gap));
   }
 };
 
@@ -129,11 +137,11 @@ struct Rotation {
 
   SV_INLINE Rotation(R f, R g) {
     const R total = fma(f, f, g * g);
-    const bool identity = total < tiny_square;
+    const Mask identity = total < tiny_square;
     const R inverse = inverse_root(total);
-    c = identity ? 1 : f * inverse;
-    s = identity ? 0 : g * inverse;
-    r = identity ? f : total * inverse;
+    c = SV_SELECT(identity, 1, f * inverse);
+    s = SV_SELECT(identity, 0, g * inverse);
+    r = SV_SELECT(identity, f, total * inverse);
   }
 };
 

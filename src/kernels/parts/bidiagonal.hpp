@@ -7,6 +7,7 @@
 
 #include "kernels/parts/band.hpp"
 #include "kernels/parts/reflections.hpp"
+#include "kernels/parts/shifts.hpp"
 
 namespace solvent::kernels {
 
@@ -37,22 +38,16 @@ SV_INLINE void bidiagonalize(const Tile<T>& left, const Tile<T>& right, int n, c
 SV_INLINE R corner_shift(const Band& band, int last) {
   const BandEntry corner = band.get(last);
   const R above = abs(band.get(max(last - 1, 0)).diagonal);
-  const R below = abs(corner.diagonal);
-  const R coupling_square = corner.coupling * corner.coupling;
-  const R sum = fma(above + below, above + below, coupling_square);
-  const R difference = fma(above - below, above - below, coupling_square);
-  return 2 * above * below *
-         reciprocal(fma(sum, inverse_root(sum), difference * inverse_root(difference)));
+  return smaller_singular_value(above, abs(corner.diagonal), corner.coupling);
 }
 
 /// Whether a diagonal element of the block is so small that a shifted sweep would stall there.
 SV_INLINE bool has_tiny_pivot(const Band& band, int n, int first, int last) {
-  constexpr R ratio = is_single ? 0x1p-12 : 0x1p-26;
   return index_mask(n, [&](int i) {
            const BandEntry entry = band.get(i);
            const R before = i > first ? abs(entry.coupling) : 0;
            const R after = i < last ? abs(band.get(i + 1).coupling) : 0;
-           return i >= first && i <= last && abs(entry.diagonal) <= ratio * (before + after);
+           return i >= first && i <= last && abs(entry.diagonal) <= tiny_pivot_ratio * (before + after);
          }) != 0;
 }
 

@@ -1,5 +1,6 @@
 // Jacobi's method for the smallest matrices, each in the registers of one lane, as a[column][row]
-// scaled to working_exponent. Nothing here involves another lane or memory.
+// scaled to working_exponent. Nothing here involves another lane or memory, and the lane may be a
+// SIMD vector (element.hpp), in which a matrix that needs no rotation gets the identity.
 #pragma once
 
 #include "kernels/parts/arithmetic.hpp"
@@ -15,17 +16,17 @@ struct JacobiRotation {
   /// What it takes from alpha and adds to beta.
   R transfer;
 
-  SV_INLINE JacobiRotation(R alpha, R beta, T gamma) {
+  SV_INLINE JacobiRotation(R alpha, R beta, T gamma, Mask wanted) {
     const R gap = R(0.5) * (beta - alpha);
     const R coupling_square = square(gamma);
     const R total = fma(gap, gap, coupling_square);
     const R radius = total * inverse_root(total);
     const R adjacent = abs(gap) + radius;
     const R inverse = inverse_root(fma(adjacent, adjacent, coupling_square));
-    const R signed_inverse = gap < 0 ? -inverse : inverse;
-    c = adjacent * inverse;
-    s = gamma * signed_inverse;
-    transfer = coupling_square * signed_inverse * (2 * radius * inverse);
+    const R signed_inverse = SV_SELECT(gap < 0, -inverse, inverse);
+    c = SV_SELECT(wanted, adjacent * inverse, 1);
+    s = SV_SELECT(wanted, gamma * signed_inverse, T(0));
+    transfer = SV_SELECT(wanted, coupling_square * signed_inverse * (2 * radius * inverse), 0);
   }
 
   SV_INLINE void apply(T& p, T& q) const {
@@ -52,11 +53,11 @@ SV_INLINE void set_identity(T (&v)[n][n]) {
 
 /// Calls `rotate(p, q)` on every pair p < q until a whole sweep returns false.
 template <int n, class Rotate>
-SV_INLINE bool sweep_pairs(Rotate rotate) {
-  bool rotated = true;
+SV_INLINE Mask sweep_pairs(Rotate rotate) {
+  Mask rotated(true);
   SV_NO_UNROLL
-  for (int sweep = 0; rotated && sweep < most_jacobi_sweeps; ++sweep) {
-    rotated = false;
+  for (int sweep = 0; any(rotated) && sweep < most_jacobi_sweeps; ++sweep) {
+    rotated = Mask(false);
     SV_UNROLL
     for (int p = 0; p < n; ++p) {
       SV_UNROLL
@@ -70,17 +71,18 @@ SV_INLINE bool sweep_pairs(Rotate rotate) {
 
 /// Two-sided: diagonalises the upper triangle of `a`, with the eigenvectors in `v`.
 template <int n>
-SV_INLINE bool diagonalize_hermitian(T (&a)[n][n], T (&v)[n][n]) {
+SV_INLINE Mask diagonalize_hermitian(T (&a)[n][n], T (&v)[n][n]) {
   set_identity(v);
   return sweep_pairs<n>([&](int p, int q) {
     const R alpha = real(a[p][p]);
     const R beta = real(a[q][q]);
     const R allowed = fma(epsilon * epsilon / 4, abs(alpha * beta), negligible * negligible);
-    if (!(square(a[q][p]) > allowed)) return false;
-    const JacobiRotation rotation(alpha, beta, a[q][p]);
+    const Mask coupled = square(a[q][p]) > allowed;
+    if (!any(coupled)) return Mask(false);
+    const JacobiRotation rotation(alpha, beta, a[q][p], coupled);
     a[p][p] = T(alpha - rotation.transfer);
     a[q][q] = T(beta + rotation.transfer);
-    a[q][p] = T(0);
+    a[q][p] = SV_SELECT(coupled, T(0), a[q][p]);
     SV_UNROLL
     for (int i = 0; i < n; ++i) {
       if (i == p || i == q) continue;
@@ -93,7 +95,7 @@ SV_INLINE bool diagonalize_hermitian(T (&a)[n][n], T (&v)[n][n]) {
       with_q = conj_if(i > q, y);
     }
     rotation.apply(v[p], v[q]);
-    return true;
+    return coupled;
   });
 }
 
@@ -118,26 +120,27 @@ SV_INLINE T dot(const T (&x)[length], const T (&y)[length], int first = 0) {
 
 /// One-sided: a := a v, with columns that are orthogonal or negligible.
 template <int n, int m>
-SV_INLINE bool orthogonalize_columns(T (&a)[n][m], T (&v)[n][n]) {
+SV_INLINE Mask orthogonalize_columns(T (&a)[n][m], T (&v)[n][n]) {
   set_identity(v);
   return sweep_pairs<n>([&](int p, int q) {
     const R alpha = square_norm(a[p]);
     const R beta = square_norm(a[q]);
     const T gamma = dot(a[p], a[q]);
-    const bool coupled = square(gamma) > 4 * epsilon * epsilon * alpha * beta;
-    if (!coupled || min(alpha, beta) < negligible * negligible) return false;
-    const JacobiRotation rotation(alpha, beta, gamma);
+    const Mask coupled = square(gamma) > 4 * epsilon * epsilon * alpha * beta;
+    const Mask skipped = !coupled || min(alpha, beta) < negligible * negligible;
+    if (!any(!skipped)) return Mask(false);
+    const JacobiRotation rotation(alpha, beta, gamma, !skipped);
     rotation.apply(a[p], a[q]);
     rotation.apply(v[p], v[q]);
-    return true;
+    return !skipped;
   });
 }
 
 template <class E>
-SV_INLINE void swap_if(bool condition, E& x, E& y) {
+SV_INLINE void swap_if(Mask condition, E& x, E& y) {
   const E old = x;
-  x = condition ? y : x;
-  y = condition ? old : y;
+  x = SV_SELECT(condition, y, x);
+  y = SV_SELECT(condition, old, y);
 }
 
 /// Sorts the columns of `a` and `v` by those of `a`, longest first, and gives their lengths.
@@ -150,7 +153,7 @@ SV_INLINE void sort_columns(T (&a)[n][m], T (&v)[n][n], R (&lengths)[n]) {
     SV_UNROLL
     for (int j = 0; j + 1 < n; ++j) {
       if (j % 2 != round % 2) continue;
-      const bool exchange = lengths[j] < lengths[j + 1];
+      const Mask exchange = lengths[j] < lengths[j + 1];
       swap_if(exchange, lengths[j], lengths[j + 1]);
       SV_UNROLL
       for (int i = 0; i < m; ++i) swap_if(exchange, a[j][i], a[j + 1][i]);
@@ -178,7 +181,7 @@ SV_INLINE void orthonormal_basis(T (&a)[n][m], T (&u)[count][m]) {
   for (int k = 0; k < n; ++k) {
     const Reflector reflector(a[k][k], real(dot(a[k], a[k], k + 1)));
     tau[k] = reflector.tau;
-    signs[k] = reflector.beta < 0 ? -1 : 1;
+    signs[k] = SV_SELECT(reflector.beta < 0, -1, 1);
     SV_UNROLL
     for (int i = 0; i < m; ++i) a[k][i] = a[k][i] * reflector.scale;
     SV_UNROLL

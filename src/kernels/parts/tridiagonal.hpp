@@ -4,6 +4,7 @@
 
 #include "kernels/parts/band.hpp"
 #include "kernels/parts/reflections.hpp"
+#include "kernels/parts/shifts.hpp"
 
 namespace solvent::kernels {
 
@@ -70,11 +71,7 @@ SV_INLINE void tridiagonalize(const Tile<T>& tile, const Band& band, const Line<
 /// The eigenvalue of the block's last 2 x 2 corner that is nearer to its last element.
 SV_INLINE R wilkinson_shift(const Band& band, int last) {
   const BandEntry corner = band.get(last);
-  const R gap = R(0.5) * (band.get(max(last - 1, 0)).diagonal - corner.diagonal);
-  const R coupling_square = corner.coupling * corner.coupling;
-  const R total = fma(gap, gap, coupling_square);
-  const R distance = abs(gap) + total * inverse_root(total);
-  return corner.diagonal - (gap < 0 ? -coupling_square : coupling_square) * reciprocal(distance);
+  return nearer_eigenvalue(band.get(max(last - 1, 0)).diagonal, corner.diagonal, corner.coupling);
 }
 
 /// Leaves the eigenvalues on the band's diagonal, and rotates the tile's lines if `vectors`.

@@ -1,0 +1,38 @@
+# Compiles kernels.cpp for each instruction set and type, and lists the objects in
+# solvent_simd_objects. ../instruction_set.cpp has the same sets, and chooses one at run time.
+solvent_dependency(xsimd xtensor-stack/xsimd 13.2.0)
+
+set(sets scalar)
+set(scalar_flags -DSV_SINGLE_LANE)
+set(avx2_flags -mavx2 -mfma)
+set(avx512_flags -mavx512f -mavx512cd -mavx512dq -mavx512bw -mfma)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # GCC 12 warns of its own AVX-512 header.
+  list(APPEND avx512_flags -Wno-uninitialized -Wno-maybe-uninitialized)
+endif()
+if(CMAKE_SIZEOF_VOID_P EQUAL 8 AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$")
+  list(APPEND sets baseline avx2 avx512)
+elseif(CMAKE_SIZEOF_VOID_P EQUAL 8 AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  list(APPEND sets baseline)
+endif()
+
+foreach(set IN LISTS sets)
+  foreach(dtype RANGE 3)
+    set(target solvent_simd_${set}_${dtype})
+    add_library(${target} OBJECT ${CMAKE_CURRENT_LIST_DIR}/kernels.cpp)
+    target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+    target_include_directories(${target} SYSTEM PRIVATE
+                               $<TARGET_PROPERTY:xsimd,INTERFACE_INCLUDE_DIRECTORIES>)
+    target_compile_definitions(${target} PRIVATE SV_VARIANT=${set}_${dtype} SV_DTYPE=${dtype})
+    # -O3 takes twice as long for no gain. Without inlining, as in a debug build, the linker could
+    # give one instruction set's copy of a library's function to another.
+    target_compile_options(${target} PRIVATE -O2 -fno-math-errno -ffp-contract=fast ${${set}_flags})
+    set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden)
+    # clang-tidy takes every compilation of a file that it finds; two cover the code.
+    if(NOT target MATCHES "scalar_1|avx2_2")
+      set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+    endif()
+    list(APPEND solvent_simd_objects $<TARGET_OBJECTS:${target}>)
+  endforeach()
+endforeach()
+set(solvent_simd_objects ${solvent_simd_objects} PARENT_SCOPE)
