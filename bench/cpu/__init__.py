@@ -1,0 +1,1 @@
+"""The factorizations on one core of the CPU, beside their peers."""
