@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "backends/cpu/quick_tasks.hpp"
 #include "backends/cpu/thread_pool.hpp"
 #include "backends/cpu/workers.hpp"
 #include "core/task.hpp"
@@ -51,18 +52,42 @@ struct LoneThread {
   }
 };
 
+template <class T, class Step>
+bool perform_quickly(const Step& step, const LoneThread& team, const kernels::Piece& piece) {
+  if constexpr (std::is_floating_point_v<T> && std::is_same_v<Step, kernels::Transfer>) {
+    const kernels::Treatment<T> treatment(step, *piece.record);
+    if (treatment.is_idle()) return true;
+    kernels::Seen seen{0, 0, 0};
+    if (!transfer_quickly(treatment, piece, seen)) return false;
+    if (step.manner.survey != kernels::Survey::none) treatment.enter(team, seen);
+    return true;
+  } else if constexpr (std::is_floating_point_v<T> && std::is_same_v<Step, kernels::Signs>) {
+    return fix_sign_quickly<T>(step, piece);
+  } else {
+    return false;
+  }
+}
+
 template <int dtype>
 void perform_pieces(const core::Task& task, const kernels::Grid& grid, long long first,
                     long long last, LoneThread team) {
   std::visit(
       // By value: a copy cannot alias what is written, so its fields stay in registers.
       [&](const auto step) {
+        using T = typename kernels::Element<dtype>::Type;
         for (long long index = first; index < last; ++index) {
-          kernels::perform<typename kernels::Element<dtype>::Type>(step, team,
-                                                                   grid.piece(index, task.records));
+          const kernels::Piece piece = grid.piece(index, task.records);
+          if (!perform_quickly<T>(step, team, piece)) kernels::perform<T>(step, team, piece);
         }
       },
       task.step);
+}
+
+/// The quick way through a Transfer gains from longer columns than a task's own pieces have.
+kernels::Grid grid_of(const core::Task& task) {
+  const auto* transfer = std::get_if<kernels::Transfer>(&task.step);
+  if (transfer == nullptr || is_complex(task.dtype) || transfer->to.rows <= 32) return task.grid();
+  return core::tiles_of(transfer->to, 128, 256);
 }
 
 class HostUtilities final : public core::Utilities {
@@ -72,7 +97,7 @@ class HostUtilities final : public core::Utilities {
     static constexpr std::array by_dtype{perform_pieces<0>, perform_pieces<1>, perform_pieces<2>,
                                          perform_pieces<3>};
     const auto perform = by_dtype.at(static_cast<std::size_t>(task.dtype));
-    const kernels::Grid grid = task.grid();
+    const kernels::Grid grid = grid_of(task);
     const long long pieces = grid.pieces();
 
     constexpr long long entries_per_share = 1 << 16;
