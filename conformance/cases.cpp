@@ -43,6 +43,7 @@ std::vector<Case> list_cases() {
   add_shape_tests();
   add_large_tests();
   add_blocked_tests();
+  add_lane_tests();
   add_process_tests();
   add_matmul_tests();
   add_sparse_tests();

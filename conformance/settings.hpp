@@ -83,6 +83,7 @@ void add_number_tests();
 void add_shape_tests();
 void add_large_tests();
 void add_blocked_tests();
+void add_lane_tests();
 void add_process_tests();
 void add_matmul_tests();
 void add_sparse_tests();

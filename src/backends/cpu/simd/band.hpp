@@ -88,6 +88,10 @@ struct Givens {
 
 /// Rotates columns i and i + 1 of a column-major tile, which may have no rows.
 SV_INLINE void rotate_columns(const Tile& vectors, Index i, R c, R s) {
+  // In a cluster the roots of like numbers round alike, which would stretch the columns steadily.
+  const R shortfall = R(0.5) * fma(-s, s, fma(-c, c, R(1)));
+  c = fma(c, shortfall, c);
+  s = fma(s, shortfall, s);
   T* first = vectors.data + i * vectors.col_step;
   T* second = first + vectors.col_step;
 #pragma GCC unroll 2
