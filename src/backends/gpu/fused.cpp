@@ -124,7 +124,8 @@ void bind_lstsq(const Problem& problem, FusedArguments& args) {
   if (problem.operation == Operation::matrix_rank) return std::swap(args.out[0], args.out[2]);
   args.b = operand(problem.inputs[1]);
   args.columns = problem.outputs[0].cols;
-  args.flags |= flag_if(problem.operation == Operation::pinv, flag::spectral);
+  args.flags |= flag_if(problem.operation == Operation::pinv, flag::spectral) |
+                flag_if(problem.is_upper_triangular, flag::upper);
 }
 
 FusedArguments bind(const Problem& problem) {
@@ -183,9 +184,14 @@ FusedArguments bind(const Problem& problem) {
 bool has_kernel(const Target& target, Operation operation, DType dtype, std::int64_t m,
                 std::int64_t n) {
   if (operation == Operation::qr_pivoted) return false;
-  if (std::min(m, n) < 1 || std::max(m, n) > largest_fused_size) return false;
+  // Beyond 32, the blocked kernels win where these run out of registers or of shared memory.
+  const Family family = choose_kernel(operation, m, n, 0).family;
+  const bool iterates = family == Family::lstsq || family == Family::eigh || family == Family::svd;
+  const bool reaches_further = dtype == DType::float32 || (dtype == DType::float64 && !iterates);
+  const int largest = reaches_further ? furthest_fused_size : largest_fused_size;
+  if (std::min(m, n) < 1 || std::max(m, n) > largest) return false;
   // A warp of 64 holds two matrices at least. The kernel for the most columns is the largest.
-  return target.warp_size <= 32 ||
+  return (target.warp_size <= 32 && std::max(m, n) <= largest_fused_size) ||
          FusedPlan(target, dtype, choose_kernel(operation, m, n, std::max({m, n, few_columns + 1})))
              .fits();
 }

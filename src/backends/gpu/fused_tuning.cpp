@@ -14,19 +14,19 @@ using kernels::Config;
 using kernels::Family;
 namespace mode = kernels::mode;
 
-constexpr std::array size_classes{4, 8, 12, 16, 24, 32};
+constexpr std::array size_classes{4, 8, 12, 16, 24, 32, 40};
 
-/// Lanes a matrix, for elements of 4, 8 and 16 bytes, and for each size class.
+/// Lanes a matrix, for elements of 4, 8 and 16 bytes, and for each size class that they reach.
 using Lanes = std::array<std::array<int, size_classes.size()>, 3>;
 
 // clang-format off
-constexpr Lanes cholesky     {{{1, 1, 4,  8,  8, 16}, {1, 2,  4,  8, 16, 32}, {1, 4, 16, 16, 32, 32}}};
-constexpr Lanes lu           {{{1, 2, 4,  8,  8, 16}, {1, 4,  4,  8, 32, 32}, {1, 4, 16, 16, 32, 32}}};
-constexpr Lanes many_columns {{{1, 4, 8, 16, 32, 32}, {1, 8, 16, 16, 32, 32}, {2, 8, 16, 16, 32, 32}}};
-constexpr Lanes qr           {{{1, 2, 4,  8,  8, 16}, {1, 4,  4,  8, 16, 32}, {1, 8, 16, 16, 32, 32}}};
-constexpr Lanes one_tile     {{{1, 1, 2,  2,  8,  8}, {1, 1,  4,  4, 16, 16}, {1, 2,  8,  8, 16, 16}}};
-constexpr Lanes two_tiles    {{{1, 1, 4,  4,  8, 16}, {1, 2,  4,  8, 16, 16}, {1, 4, 16, 16, 32, 32}}};
-constexpr Lanes three_tiles  {{{1, 2, 8,  8, 16, 16}, {1, 4,  8,  8, 16, 32}, {1, 8, 16, 16, 32, 32}}};
+constexpr Lanes cholesky     {{{1, 1, 4,  8,  8, 16, 16}, {1, 2,  4,  8, 16, 32, 16}, {1, 4, 16, 16, 32, 32}}};
+constexpr Lanes lu           {{{1, 2, 4,  8,  8, 16, 16}, {1, 4,  4,  8, 32, 32, 32}, {1, 4, 16, 16, 32, 32}}};
+constexpr Lanes many_columns {{{1, 4, 8, 16, 32, 32, 32}, {1, 8, 16, 16, 32, 32, 32}, {2, 8, 16, 16, 32, 32}}};
+constexpr Lanes qr           {{{1, 2, 4,  8,  8, 16, 16}, {1, 4,  4,  8, 16, 32, 32}, {1, 8, 16, 16, 32, 32}}};
+constexpr Lanes one_tile     {{{1, 1, 2,  2,  8,  8, 16}, {1, 1,  4,  4, 16, 16    }, {1, 2,  8,  8, 16, 16}}};
+constexpr Lanes two_tiles    {{{1, 1, 4,  4,  8, 16, 16}, {1, 2,  4,  8, 16, 16    }, {1, 4, 16, 16, 32, 32}}};
+constexpr Lanes three_tiles  {{{1, 2, 8,  8, 16, 16, 32}, {1, 4,  8,  8, 16, 32    }, {1, 8, 16, 16, 32, 32}}};
 // clang-format on
 
 const Lanes& table_for(Family family, const Config& config) {

@@ -69,6 +69,14 @@ struct QrArguments {
   int first, cols;
 };
 
+struct Record;
+
+struct TriangularizeArguments {
+  Operand a, b, r, y;
+  Record* records;
+  int rows, cols, sides;
+};
+
 struct ReflectArguments {
   Settled settled;
   Operand reflectors, tau, c;
@@ -101,14 +109,19 @@ struct BandMatrix {
   Operand diagonal, beside;
 };
 
+inline constexpr int relayed_vectors = 3;
+
 struct ReductionArguments {
   Settled settled;
-  /// Where tridiagonalize puts its reflectors, which may be A.
+  /// Where tridiagonalize puts its reflectors, if they are wanted.
   Operand a, reflectors;
   BandMatrix band;
   /// The scalar factors of the reflectors from the left, and from the right.
   Operand tau, right_tau;
   int rows, cols;
+  /// Where a launch does one step: 2 (sharing + relayed_vectors) columns of the kernel's height.
+  Operand relay;
+  int step, sharing;
 };
 
 /// What one merge of divide and conquer does at one place; see spectrum.hpp.

@@ -16,7 +16,7 @@ namespace {
 using kernels::Geometry;
 
 constexpr auto kernel_names = std::to_array<const char*>(
-    {"clear", "cholesky", "lu", "solve", "substitute", "qr", "reflect", "triangles", "pivoted_qr", "tridiagonalize",
+    {"clear", "cholesky", "lu", "solve", "substitute", "qr", "triangularize", "reflect", "triangles", "pivoted_qr", "tridiagonalize",
      "bidiagonalize", "spectrum", "vectors", "gemm"});
 
 constexpr int registers_per_multiprocessor = 65536, most_registers = 255, most_resident_blocks = 16;
@@ -32,7 +32,7 @@ std::size_t shared_bytes_of(Blocked kernel, DType dtype, const Geometry& geometr
   const std::size_t element = size_of(dtype), real = size_of(real_of(dtype));
   const std::size_t height = geometry.height(), threads = geometry.threads();
   const std::size_t depth = geometry.depth, column = height * element;
-  const std::size_t stage = 2 * depth * geometry.stage_pitch() * element;
+  const std::size_t stage = 2 * depth * (column + 16);
   const std::size_t sweep = (4 + threads / warp_size) * column;
   const std::size_t elimination =
       2 * threads / warp_size * kernels::offer_bytes + depth * (geometry.cols + depth) * element;
@@ -47,6 +47,7 @@ std::size_t shared_bytes_of(Blocked kernel, DType dtype, const Geometry& geometr
     case Blocked::substitute:
       return stage + column + 2 * height * sizeof(int);
     case Blocked::qr:
+    case Blocked::triangularize:
       return 2 * column + geometry.width() * real;
     case Blocked::reflect:
       return stage + column;
@@ -118,11 +119,13 @@ Plan Planner::clear() const { return make(Blocked::clear, 0, {32, 2, 1, 1}, 32);
 
 Plan Planner::square(Blocked kernel, int mode, int side) const {
   const int slots = side / 8;
-  return make(kernel, mode, {8, 8, slots, slots, strip()}, (side + 3 * strip()) * words() + knob("K_CH_REGS", 40));
+  return make(kernel, mode, {8, 8, slots, slots, strip()}, (side + 3 * strip()) * words() + knob("K_CH_REGS", mode == kernels::part::tiled && side > 32 ? 64 : 40));
 }
 
-Plan Planner::cholesky(std::int64_t n) const {
-  const int tiles = parts(n, knob("K_CH_SIDE", words() < 4 ? 64 : 40));
+Plan Planner::cholesky(std::int64_t n, std::int64_t batch) const {
+  // Small tiles shorten the chain of blocks that wait for each other, and large ones move less data.
+  const bool waits = n > 128 && n <= 1536 && batch * n * n <= 1 << 23;
+  const int tiles = parts(n, knob("K_CH_SIDE", waits ? 32 : words() < 4 ? 64 : 40));
   return square(Blocked::cholesky, tiles > 1 ? kernels::part::tiled : kernels::part::whole,
                 rounded_up(parts(n, tiles), 8));
 }
@@ -152,10 +155,10 @@ Plan Planner::solve(std::int64_t cols, std::int64_t sides) const {
                      sides > 1 ? kernels::most_whole_sides : 1);
 }
 
-Geometry Planner::slab(int lanes, int height, std::int64_t cols, int least_threads) const {
+Geometry Planner::slab(int lanes, int height, std::int64_t cols, int least_threads, int spare) const {
   const int rows = height / lanes;
   const int entries = knob(least_threads > 1 ? "K_UPD_E" : "K_PAN_E", words() == 4 ? 32 : words() == 1 && rows > 16 ? 128 : 64);
-  const int most_cols = std::clamp(entries / rows, 1, 8);
+  const int most_cols = std::clamp(entries / rows, 1, 8) + spare;
   const int groups =
       std::clamp(power_of_two_from(core::divided_up(cols, most_cols)),
                  std::max(least_threads, target_.warp_size) / lanes, knob(least_threads > 1 ? "K_UPD_T" : "K_PAN_T", 256) / lanes);
@@ -163,27 +166,37 @@ Geometry Planner::slab(int lanes, int height, std::int64_t cols, int least_threa
           static_cast<int>(std::min<std::int64_t>(core::divided_up(cols, groups), most_cols))};
 }
 
-Plan Planner::qr(int height, std::int64_t cols) const {
+Plan Planner::panel(Blocked kernel, int height, std::int64_t cols) const {
   const int lanes = height <= knob("K_QL8", 64) ? 8 : height <= knob("K_QL16", 256) ? 16 : 32;
-  const Geometry geometry = slab(lanes, height, cols, 1);
-  return make(Blocked::qr, 0, geometry, (geometry.rows + 1) * (geometry.cols + 1) * words() + knob("K_PAN_REGS", 32));
+  // One more column for each group takes the right-hand sides, where columns are short.
+  const int spare = kernel == Blocked::triangularize && height / lanes * words() <= 32 ? knob("K_SPARE", 1) : 0;
+  const Geometry geometry = slab(lanes, height, cols, 1, spare);
+  return make(kernel, 0, geometry, (geometry.rows + 1) * (geometry.cols + 1) * words() + knob("K_PAN_REGS", 32));
 }
 
 Plan Planner::update(Blocked kernel, int height, std::int64_t cols) const {
   // Few lanes make a reflector's sums cheap, and many make a single column's steps short.
   const bool sums = kernel == Blocked::reflect && cols > 8;
   const int lanes = height <= (sums ? knob("K_L8", 128) : 32) || height % 16 != 0 ? 8 : height <= (sums ? knob("K_L16", 256) : knob("K_SL16", 128)) || height % 32 != 0 ? 16 : 32;
-  Geometry geometry = slab(lanes, height, cols, knob("K_UPD_MIN", 128));
-  const int chunk_bytes = knob("K_CHUNK", 32) << 10;
+  Geometry geometry = slab(lanes, height, cols, knob("K_UPD_MIN", height <= 128 ? 64 : 128), 0);
+  const int chunk_bytes = knob("K_CHUNK", kernel == Blocked::reflect && cols <= 8 ? 16 : 32) << 10;
   geometry.depth = std::clamp<int>(std::bit_floor(chunk_bytes / (height * size_of(dtype_))), 1,
                                    std::min(geometry.lanes, 16));
   return fitted(kernel, 0, geometry, (geometry.rows + 1) * (geometry.cols + 1) * words() + knob("K_UPD_REGS", 32));
 }
 
-Plan Planner::reduction(Blocked kernel, std::int64_t rows, std::int64_t cols) const {
+int Planner::blocks_sharing(std::int64_t rows, std::int64_t cols, std::int64_t batch) const {
+  // Launches cost more than they gain while much of the matrix is in shared memory.
+  constexpr std::int64_t blocks_at_once = 128;
+  const std::size_t least_bytes = (batch <= blocks_at_once / 4 ? 2 : 8) * target_.shared_bytes;
+  if (static_cast<std::size_t>(rows * cols) * size_of(dtype_) <= least_bytes) return 1;
+  return static_cast<int>(std::clamp<std::int64_t>(blocks_at_once / batch, 1, 16));
+}
+
+Plan Planner::reduction(Blocked kernel, std::int64_t rows, std::int64_t cols, bool by_steps) const {
   const int height = height_for(rows), lanes = height <= knob("K_RED_L8", 64) ? 8 : height <= knob("K_RED_L16", 128) ? 16 : 32;
   const int slots = height / lanes, cached = slots * words() <= 16 ? 3 : 0;
-  const int registers = (2 + cached) * slots * words() + 48;
+  const int registers = slots * words() <= 8 && kernel == Blocked::tridiagonalize ? 64 : (2 + cached) * slots * words() + 48;
   const int most_threads = std::clamp(registers_per_multiprocessor / registers / 128 * 128, 256, 512);
   const int threads = knob("K_RED_T", height <= 64 ? 64 : height <= 128 ? 256 : most_threads);
   Geometry geometry{lanes, threads / lanes, slots, 1, 0};
@@ -191,6 +204,7 @@ Plan Planner::reduction(Blocked kernel, std::int64_t rows, std::int64_t cols) co
   while (geometry.groups > warp_groups && !fits(make(kernel, 0, geometry, registers))) {
     geometry.groups -= warp_groups;
   }
+  if (by_steps) return make(kernel, kernels::part::step, geometry, registers);
   // As many columns as fit, in steps that keep the number of kernels down.
   for (int step = std::bit_floor(static_cast<unsigned>(height)); step >= 4; step /= 2) {
     Geometry deeper = geometry;

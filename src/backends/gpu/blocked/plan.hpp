@@ -40,16 +40,19 @@ class Planner {
   bool fits(const Plan& plan) const { return plan.shared_bytes <= target_.shared_bytes; }
 
   Plan clear() const;
-  Plan cholesky(std::int64_t n) const;
+  Plan cholesky(std::int64_t n, std::int64_t batch) const;
   Plan gemm() const;
   /// These three may be narrower than `cols`.
   Plan lu(int height, std::int64_t cols) const;
   Plan solve(std::int64_t cols, std::int64_t sides) const;
-  Plan qr(int height, std::int64_t cols) const;
+  /// For qr and triangularize.
+  Plan panel(Blocked kernel, int height, std::int64_t cols) const;
   /// For substitute and reflect.
   Plan update(Blocked kernel, int height, std::int64_t cols) const;
   /// For tridiagonalize and bidiagonalize.
-  Plan reduction(Blocked kernel, std::int64_t rows, std::int64_t cols) const;
+  Plan reduction(Blocked kernel, std::int64_t rows, std::int64_t cols, bool by_steps = false) const;
+  /// How many blocks should reduce one matrix. Several need a launch for each step.
+  int blocks_sharing(std::int64_t rows, std::int64_t cols, std::int64_t batch) const;
   Plan spectrum(std::int64_t n, int mode) const;
   Plan vectors(std::int64_t n, int mode) const;
   Plan pivoted_qr(std::int64_t rows, std::int64_t cols) const;
@@ -62,7 +65,7 @@ class Planner {
   Plan fitted(Blocked kernel, int mode, kernels::Geometry geometry, int registers) const;
   Plan square(Blocked kernel, int mode, int side) const;
   Plan elimination(Blocked kernel, int mode, int height, std::int64_t cols, int sides) const;
-  kernels::Geometry slab(int lanes, int height, std::int64_t cols, int least_threads) const;
+  kernels::Geometry slab(int lanes, int height, std::int64_t cols, int least_threads, int spare) const;
   kernels::Geometry thread_for_each(std::int64_t n) const;
   /// Of a strip in parts/row.hpp.
   int strip() const { return words() < 4 ? 8 : 4; }
