@@ -31,7 +31,7 @@ struct RouteRule {
   /// On the longer side of the first output, which grows with the right-hand sides.
   std::int64_t max_output_size = any_size;
   /// On min(m, n).
-  std::int64_t min_short_side = 0;
+  std::int64_t min_short_side = 0, max_short_side = any_size;
 };
 
 }  // namespace solvent::core

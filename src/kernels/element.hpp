@@ -11,8 +11,8 @@ namespace solvent::kernels {
 #if !defined(SV_VECTOR_LANES)
 using T = Element<SV_DTYPE>::Type;
 /// The result of a comparison.
-using Mask = bool;
-SV_INLINE bool any(Mask mask) { return mask; }
+using Condition = bool;
+SV_INLINE bool any(Condition condition) { return condition; }
 #endif
 
 using R = RealOf<T>;

@@ -20,8 +20,8 @@ struct LeadingEntry {
   RealOf<T> value;
 
   /// `tied`: another entry reaches the threshold too.
-  template <class Condition>
-  SV_INLINE LeadingEntry(T entry, RealOf<T> largest_square, Condition tied) {
+  template <class Flag>
+  SV_INLINE LeadingEntry(T entry, RealOf<T> largest_square, Flag tied) {
     if constexpr (Traits<T>::is_complex) {
       phase = conj(entry) * (1 / sqrt(square(entry)));
       // Turning the other entries changes their size by rounding.

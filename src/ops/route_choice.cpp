@@ -145,6 +145,7 @@ class Offer {
            (rule.dtypes & core::set_of(problem_.dtype())) != 0 && rule.min_size <= size &&
            size <= rule.max_size && rule.min_batch <= problem_.batch() &&
            problem_.batch() <= rule.max_batch && rule.min_short_side <= std::min(problem_.m(), problem_.n()) &&
+           std::min(problem_.m(), problem_.n()) <= rule.max_short_side &&
            std::max(problem_.outputs[0].rows, problem_.outputs[0].cols) <= rule.max_output_size;
   }
 

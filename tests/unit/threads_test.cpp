@@ -19,7 +19,7 @@ std::vector<double> inverses(std::int64_t batch, std::int64_t n) {
   const std::vector<double> a = dominant(batch, n);
   return inv(Queue("cpu"), ConstView(a.data(), {batch, n, n})).to_host<double>();
 }
-std::vector<double> many_small() { return inverses(300, 12); }
+std::vector<double> many_small() { return inverses(600, 12); }
 std::vector<double> one_large() { return inverses(1, 220); }
 
 TEST(Pool, DoesEachIndexOnceWithDistinctWorkers) {
@@ -108,7 +108,7 @@ TEST_F(NewProcess, StartsThreadsOnlyForLargeCalls) {
     const int before = running_threads();
     inverses(10, 3);
     const int after_small = running_threads();
-    inverses(5000, 3);
+    inverses(100000, 3);
     std::fprintf(stderr, "%d then %d", after_small - before, running_threads() - before);
     std::exit(0);
   };
@@ -130,7 +130,9 @@ TEST_F(NewProcess, RespectsAffinity) {
 TEST_F(NewProcess, NamesBadSettings) {
   const auto child = [](const char* variable, const char* value, ErrorCode code) {
     setenv(variable, value, 1);
-    std::exit(fails_with(code, {variable, value}, many_small) ? 0 : 1);
+    const double one = 1;
+    const auto call = [&] { inv(Queue("cpu"), ConstView(&one, {1, 1}), {.route = "vendor"}); };
+    std::exit(fails_with(code, {variable, value}, call) ? 0 : 1);
   };
   EXPECT_EXIT(child("SOLVENT_NUM_THREADS", "many", ErrorCode::invalid_argument),
               testing::ExitedWithCode(0), "");

@@ -8,11 +8,11 @@
 #include <condition_variable>
 #include <csignal>
 #include <cstdlib>
-#include <fstream>
 #include <mutex>
 #include <thread>
 #include <vector>
 
+#include "backends/cpu/cpu_quota.hpp"
 #include "backends/cpu/per_process.hpp"
 #include "core/fail.hpp"
 
@@ -27,10 +27,7 @@ int usable_cores() {
   std::int64_t cores = sched_getaffinity(0, bytes, mask.data()) == 0
                            ? CPU_COUNT_S(bytes, mask.data())
                            : static_cast<int>(std::thread::hardware_concurrency());
-  std::int64_t quota = 0, period = 0;
-  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period && period > 0) {
-    cores = std::min(cores, (quota + period - 1) / period);
-  }
+  cores = std::min(cores, cpu_quota().value_or(cores));
   return static_cast<int>(std::max<std::int64_t>(cores, 1));
 }
 

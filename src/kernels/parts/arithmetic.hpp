@@ -78,7 +78,7 @@ struct Root {
   SV_INLINE explicit Root(R x) {
     // The estimate takes no subnormal numbers.
     constexpr Number boost = 0x1p32;
-    const Mask small = x < tiny_square;
+    const Condition small = x < tiny_square;
     x *= SV_SELECT(small, boost * boost, 1);
     inverse = inverse_root(x);
     value = root_from(x, inverse) * SV_SELECT(small, 1 / boost, 1);
@@ -120,10 +120,10 @@ struct Reflector {
 
   SV_INLINE Reflector(T alpha, R tail_square) {
     const R total = add_square(alpha, tail_square);
-    const Mask identity = (tail_square == 0 && imag(alpha) == 0) || total < tiny_square;
+    const Condition identity = (tail_square == 0 && imag(alpha) == 0) || total < tiny_square;
     const R inverse = inverse_root(total);
     const R norm = root_from(total, inverse);
-    const Mask negative = real(alpha) < 0;
+    const Condition negative = real(alpha) < 0;
     const T gap = alpha + T(SV_SELECT(negative, -norm, norm));
     beta = SV_SELECT(identity, real(alpha), SV_SELECT(negative, norm, -norm));
     tau = SV_SELECT(identity, T(0), gap * SV_SELECT(negative, -inverse, inverse));
@@ -137,7 +137,7 @@ struct Rotation {
 
   SV_INLINE Rotation(R f, R g) {
     const R total = fma(f, f, g * g);
-    const Mask identity = total < tiny_square;
+    const Condition identity = total < tiny_square;
     const R inverse = inverse_root(total);
     c = SV_SELECT(identity, 1, f * inverse);
     s = SV_SELECT(identity, 0, g * inverse);

@@ -16,7 +16,7 @@ struct JacobiRotation {
   /// What it takes from alpha and adds to beta.
   R transfer;
 
-  SV_INLINE JacobiRotation(R alpha, R beta, T gamma, Mask wanted) {
+  SV_INLINE JacobiRotation(R alpha, R beta, T gamma, Condition wanted) {
     const R gap = R(0.5) * (beta - alpha);
     const R coupling_square = square(gamma);
     const R total = fma(gap, gap, coupling_square);
@@ -53,11 +53,11 @@ SV_INLINE void set_identity(T (&v)[n][n]) {
 
 /// Calls `rotate(p, q)` on every pair p < q until a whole sweep returns false.
 template <int n, class Rotate>
-SV_INLINE Mask sweep_pairs(Rotate rotate) {
-  Mask rotated(true);
+SV_INLINE Condition sweep_pairs(Rotate rotate) {
+  Condition rotated(true);
   SV_NO_UNROLL
   for (int sweep = 0; any(rotated) && sweep < most_jacobi_sweeps; ++sweep) {
-    rotated = Mask(false);
+    rotated = Condition(false);
     SV_UNROLL
     for (int p = 0; p < n; ++p) {
       SV_UNROLL
@@ -71,14 +71,14 @@ SV_INLINE Mask sweep_pairs(Rotate rotate) {
 
 /// Two-sided: diagonalises the upper triangle of `a`, with the eigenvectors in `v`.
 template <int n>
-SV_INLINE Mask diagonalize_hermitian(T (&a)[n][n], T (&v)[n][n]) {
+SV_INLINE Condition diagonalize_hermitian(T (&a)[n][n], T (&v)[n][n]) {
   set_identity(v);
   return sweep_pairs<n>([&](int p, int q) {
     const R alpha = real(a[p][p]);
     const R beta = real(a[q][q]);
     const R allowed = fma(epsilon * epsilon / 4, abs(alpha * beta), negligible * negligible);
-    const Mask coupled = square(a[q][p]) > allowed;
-    if (!any(coupled)) return Mask(false);
+    const Condition coupled = square(a[q][p]) > allowed;
+    if (!any(coupled)) return Condition(false);
     const JacobiRotation rotation(alpha, beta, a[q][p], coupled);
     a[p][p] = T(alpha - rotation.transfer);
     a[q][q] = T(beta + rotation.transfer);
@@ -120,15 +120,15 @@ SV_INLINE T dot(const T (&x)[length], const T (&y)[length], int first = 0) {
 
 /// One-sided: a := a v, with columns that are orthogonal or negligible.
 template <int n, int m>
-SV_INLINE Mask orthogonalize_columns(T (&a)[n][m], T (&v)[n][n]) {
+SV_INLINE Condition orthogonalize_columns(T (&a)[n][m], T (&v)[n][n]) {
   set_identity(v);
   return sweep_pairs<n>([&](int p, int q) {
     const R alpha = square_norm(a[p]);
     const R beta = square_norm(a[q]);
     const T gamma = dot(a[p], a[q]);
-    const Mask coupled = square(gamma) > 4 * epsilon * epsilon * alpha * beta;
-    const Mask skipped = !coupled || min(alpha, beta) < negligible * negligible;
-    if (!any(!skipped)) return Mask(false);
+    const Condition coupled = square(gamma) > 4 * epsilon * epsilon * alpha * beta;
+    const Condition skipped = !coupled || min(alpha, beta) < negligible * negligible;
+    if (!any(!skipped)) return Condition(false);
     const JacobiRotation rotation(alpha, beta, gamma, !skipped);
     rotation.apply(a[p], a[q]);
     rotation.apply(v[p], v[q]);
@@ -137,7 +137,7 @@ SV_INLINE Mask orthogonalize_columns(T (&a)[n][m], T (&v)[n][n]) {
 }
 
 template <class E>
-SV_INLINE void swap_if(Mask condition, E& x, E& y) {
+SV_INLINE void swap_if(Condition condition, E& x, E& y) {
   const E old = x;
   x = SV_SELECT(condition, y, x);
   y = SV_SELECT(condition, old, y);
@@ -153,7 +153,7 @@ SV_INLINE void sort_columns(T (&a)[n][m], T (&v)[n][n], R (&lengths)[n]) {
     SV_UNROLL
     for (int j = 0; j + 1 < n; ++j) {
       if (j % 2 != round % 2) continue;
-      const Mask exchange = lengths[j] < lengths[j + 1];
+      const Condition exchange = lengths[j] < lengths[j + 1];
       swap_if(exchange, lengths[j], lengths[j + 1]);
       SV_UNROLL
       for (int i = 0; i < m; ++i) swap_if(exchange, a[j][i], a[j + 1][i]);

@@ -31,7 +31,7 @@ struct Blocks {
   Index end = 0;
 
   /// Whether the block has both i and i + 1.
-  SV_INLINE Mask rotates_at(Index i) const { return !(Count(i) < first) && Count(i) < last; }
+  SV_INLINE Condition rotates_at(Index i) const { return !(Count(i) < first) && Count(i) < last; }
 };
 
 /// Zeroes the couplings up to `end` that are below `allowed` times their neighbours' sum.
@@ -40,7 +40,7 @@ SV_INLINE Blocks find_blocks(const Band& band, Index end, R allowed) {
   Count start(0);
   for (Index i = 1; i <= end; ++i) {
     const R above = band.diagonal[i - 1], below = band.diagonal[i], coupling = band.coupling[i];
-    const Mask coupled = abs(coupling) > fma(allowed, abs(above) + abs(below), negligible);
+    const Condition coupled = abs(coupling) > fma(allowed, abs(above) + abs(below), negligible);
     band.coupling[i] = select(coupled, coupling, R(0));
     start = select(coupled, start, Count(i));
     blocks.first = select(coupled, start, blocks.first);
@@ -55,7 +55,7 @@ SV_INLINE Blocks find_blocks(const Band& band, Index end, R allowed) {
 
 /// Calls `sweep(blocks)` until the band is diagonal. Returns where it converged.
 template <class Sweep>
-SV_INLINE Mask iterate_until_diagonal(const Band& band, Number tolerance, Sweep sweep) {
+SV_INLINE Condition iterate_until_diagonal(const Band& band, Number tolerance, Sweep sweep) {
   Count last(band.n - 1);
   Index end = band.n - 1;
   R stalled = 0;
@@ -78,7 +78,7 @@ struct Givens {
 
   SV_INLINE Givens(R f, R g) {
     const R total = fma(f, f, g * g);
-    const Mask identity = total < tiny_square;
+    const Condition identity = total < tiny_square;
     const R root = sqrt(total);
     c = select(identity, R(1), f / root);
     s = select(identity, R(0), g / root);

@@ -10,25 +10,25 @@
 
 namespace solvent::kernels {
 
-SV_INLINE Mask has_tiny_pivot(const Band& band, const Blocks& blocks) {
-  Mask found(false);
+SV_INLINE Condition has_tiny_pivot(const Band& band, const Blocks& blocks) {
+  Condition found(false);
   for (Index i = 0; i <= blocks.end; ++i) {
     const R beside = abs(band.coupling[i]) + abs(band.coupling[i + 1]);
-    const Mask inside = !(Count(i) < blocks.first || blocks.last < Count(i));
+    const Condition inside = !(Count(i) < blocks.first || blocks.last < Count(i));
     found |= inside && abs(band.diagonal[i]) <= tiny_pivot_ratio * beside;
   }
   return found;
 }
 
-[[gnu::noinline]] inline Mask diagonalize_bidiagonal(Band band, Tile left, Tile right) {
+[[gnu::noinline]] inline Condition diagonalize_bidiagonal(Band band, Tile left, Tile right) {
   return iterate_until_diagonal(band, epsilon, [&](const Blocks& blocks) {
-    const Mask shifted = !has_tiny_pivot(band, blocks);
+    const Condition shifted = !has_tiny_pivot(band, blocks);
     const R shift = smaller_singular_value(abs(blocks.above), abs(blocks.below), blocks.coupling);
     // The next rotation from the right zeroes `bulge` against `lead`. Without a shift both leave
     // out their common factor `weight`, which may be zero.
     R lead = 0, bulge = 0, weight = 0, coupling = 0;
     for (Index i = 0; i < blocks.end; ++i) {
-      const Mask active = blocks.rotates_at(i), starts = blocks.first == Count(i);
+      const Condition active = blocks.rotates_at(i), starts = blocks.first == Count(i);
       if (!any(active)) continue;
       const R diagonal = band.diagonal[i], following = band.diagonal[i + 1];
       const R stored = band.coupling[i + 1], next_coupling = band.coupling[i + 2];
@@ -71,7 +71,7 @@ class Svd {
 
   /// For a matrix scaled to working_exponent. Returns where it converged. The values do not depend
   /// on `vectors`.
-  [[gnu::noinline]] Mask decompose(bool vectors) const {
+  [[gnu::noinline]] Condition decompose(bool vectors) const {
     const Index n = band_.n;
     if (left.rows == 2 && n == 2) return by_jacobi<2>(vectors);
     if (left.rows == 3 && n == 3) return by_jacobi<3>(vectors);
@@ -93,7 +93,7 @@ class Svd {
 
  private:
   template <int n>
-  [[gnu::noinline]] Mask by_jacobi(bool vectors) const {
+  [[gnu::noinline]] Condition by_jacobi(bool vectors) const {
     T a[n][n], v[n][n], u[n][n];
     R lengths[n];
     SV_UNROLL
@@ -101,7 +101,7 @@ class Svd {
       SV_UNROLL
       for (int i = 0; i < n; ++i) a[j][i] = left(i, j);
     }
-    const Mask converged = orthogonalize_columns(a, v);
+    const Condition converged = orthogonalize_columns(a, v);
     sort_columns(a, v, lengths);
     SV_UNROLL
     for (int j = 0; j < n; ++j) band_.diagonal[j] = lengths[j];

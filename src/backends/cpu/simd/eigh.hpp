@@ -54,12 +54,12 @@ SV_INLINE void tridiagonalize(Tile a, Band band, Tile tau, Tile work) {
   for (Index k = 0; k < a.rows; ++k) band.diagonal[k] = real(a(k, k));
 }
 
-[[gnu::noinline]] inline Mask diagonalize_tridiagonal(Band band, Tile vectors) {
+[[gnu::noinline]] inline Condition diagonalize_tridiagonal(Band band, Tile vectors) {
   return iterate_until_diagonal(band, epsilon / 2, [&](const Blocks& blocks) {
     const R shift = nearer_eigenvalue(blocks.above, blocks.below, blocks.coupling);
     R diagonal = band.diagonal[0], lead = 0, c = 1, s = 0;
     for (Index i = 0; i < blocks.end; ++i) {
-      const Mask active = blocks.rotates_at(i), starts = blocks.first == Count(i);
+      const Condition active = blocks.rotates_at(i), starts = blocks.first == Count(i);
       const R next = band.diagonal[i + 1], next_coupling = band.coupling[i + 1];
       if (!any(active)) {
         diagonal = next;
@@ -83,14 +83,14 @@ SV_INLINE void tridiagonalize(Tile a, Band band, Tile tau, Tile work) {
 }
 
 template <int n>
-[[gnu::noinline]] Mask diagonalize_by_jacobi(Tile a, Band band) {
+[[gnu::noinline]] Condition diagonalize_by_jacobi(Tile a, Band band) {
   T upper[n][n], vectors[n][n];
   SV_UNROLL
   for (int j = 0; j < n; ++j) {
     SV_UNROLL
     for (int i = 0; i < n; ++i) upper[j][i] = conj(a(j, i));
   }
-  const Mask converged = diagonalize_hermitian(upper, vectors);
+  const Condition converged = diagonalize_hermitian(upper, vectors);
   SV_UNROLL
   for (int j = 0; j < n; ++j) {
     band.diagonal[j] = real(upper[j][j]);
@@ -101,7 +101,7 @@ template <int n>
 }
 
 /// Leaves the eigenvalues on the band, in no order. `vectors` is `a`, or has no rows.
-SV_INLINE Mask diagonalize(Tile a, Tile vectors, Band band, Tile tau, Tile work) {
+SV_INLINE Condition diagonalize(Tile a, Tile vectors, Band band, Tile tau, Tile work) {
   if (a.rows == 2) return diagonalize_by_jacobi<2>(a, band);
   if (a.rows == 3) return diagonalize_by_jacobi<3>(a, band);
   tridiagonalize(a, band, tau, work);

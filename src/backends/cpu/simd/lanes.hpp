@@ -44,13 +44,13 @@ SV_INLINE Lanes operator/(Lanes a, Lanes b) { return Lanes(a.value / b.value); }
 SV_INLINE Lanes operator-(Lanes a) { return Lanes(-a.value); }
 SV_INLINE void operator+=(Lanes& a, Lanes b) { a = a + b; }
 SV_INLINE void operator*=(Lanes& a, Lanes b) { a = a * b; }
-SV_INLINE Mask operator>(Lanes a, Lanes b) { return b < a; }
+SV_INLINE Condition operator>(Lanes a, Lanes b) { return b < a; }
 #if !defined(SV_SINGLE_LANE)
-SV_INLINE void operator|=(Mask& a, Mask b) { a = a || b; }
+SV_INLINE void operator|=(Condition& a, Condition b) { a = a || b; }
 #endif
 
-SV_INLINE Complex<Lanes> select(Mask mask, Complex<Lanes> yes, Complex<Lanes> no) {
-  return {select(mask, yes.re, no.re), select(mask, yes.im, no.im)};
+SV_INLINE Complex<Lanes> select(Condition condition, Complex<Lanes> yes, Complex<Lanes> no) {
+  return {select(condition, yes.re, no.re), select(condition, yes.im, no.im)};
 }
 
 SV_INLINE Lanes reciprocal(Lanes x) { return 1 / x; }

@@ -37,7 +37,7 @@ inline Count count_above(R threshold, Reals values) {
 /// Divides each row by its singular value, or clears it if that does not count.
 inline void divide_rows(Tile tile, Reals values, R threshold) {
   for (Index i = 0; i < values.rows; ++i) {
-    const Mask counts = abs(values(i)) > threshold;
+    const Condition counts = abs(values(i)) > threshold;
     const Divisor divisor{T(values(i))};
     for (Index j = 0; j < tile.cols; ++j) {
       tile(i, j) = select(counts, divisor.divide(tile(i, j)), T(0));
@@ -121,13 +121,13 @@ class LeastSquares {
     for (Index j = 0; j < x_.cols; ++j) {
       const Scaling& scaling = column_scalings_(j);
       const R residual = scaling.undo(scaling.undo(tail_square(x_.from(n_ - 1, j))));
-      const Mask exists = rank == Count(n_) && Mask(!job_.wide && n_ < m_);
+      const Condition exists = rank == Count(n_) && Condition(!job_.wide && n_ < m_);
       residuals_(j) = select(exists, residual, R(not_a_number<Number>()));
     }
   }
 
   /// The Frobenius norms of R and of its computed inverse bound its singular values.
-  Mask has_evident_full_rank(const Cutoff& cutoff) const {
+  Condition has_evident_full_rank(const Cutoff& cutoff) const {
     R square_norm = 0, inverse_square_norm = 0;
     for (Index first = 0; first < n_; first += panel) {
       const Index end = min(first + panel, n_);
@@ -149,15 +149,15 @@ class LeastSquares {
 
   /// Replaces the first n rows of X by their product with S^+, and returns the rank.
   Count solve_triangle(const Cutoff& cutoff, Verdict& verdict) const {
-    const Mask full_rank = has_evident_full_rank(cutoff);
+    const Condition full_rank = has_evident_full_rank(cutoff);
     Count rank(n_);
-    Mask substitutes = full_rank;
+    Condition substitutes = full_rank;
     if (any(!full_rank) || wants_values()) {
       const Tile triangle = job_.wide ? svd_.left : svd_.left.transposed();
       copy(factors_.top(n_), triangle);
       keep_upper(triangle);
-      const Mask converged = svd_.decompose(any(!full_rank));
-      verdict.fail_if(!converged && (!full_rank || Mask(wants_values())), not_converged);
+      const Condition converged = svd_.decompose(any(!full_rank));
+      verdict.fail_if(!converged && (!full_rank || Condition(wants_values())), not_converged);
     }
     if (any(!full_rank)) {
       const R threshold = cutoff.below(svd_.values());

@@ -19,7 +19,7 @@ namespace solvent::kernels {
         return is_complex ? abs(real(a(i, k))) + abs(imag(a(i, k))) : abs(real(a(i, k)));
       });
       exchange_rows(a.from(0, keeps_lower ? 0 : first), k, pivots(k), k + 1);
-      const Mask singular = is_zero(a(k, k));
+      const Condition singular = is_zero(a(k, k));
       verdict.fail_if(singular, k + 1);
       const Divisor divisor(select(singular, T(1), a(k, k)));
       for (Index i = k + 1; i < a.rows; ++i) {
@@ -43,7 +43,7 @@ inline void run_lu_factor(const Job& job, Worker& worker) {
     input.load(group);
     Verdict verdict;
     factor_lu(a, pivots, true, verdict);
-    const Mask finite = is_finite(magnitude(a));
+    const Condition finite = is_finite(magnitude(a));
     verdict.require_finite(finite);
     output.store(group, finite);
     for (Index k = 0; k < pivots.rows; ++k) {
@@ -107,7 +107,7 @@ inline void run_determinant(const Job& job, Worker& worker) {
     for (Index k = 0; k < a.rows; ++k) {
       product.multiply(select(pivots(k) == Count(k), a(k, k), -a(k, k)));
     }
-    const Mask finite = is_finite(magnitude(a));
+    const Condition finite = is_finite(magnitude(a));
     const bool splits = job.out[1].data != nullptr;
     result(0) = select(verdict.is_ok(), splits ? product.sign() : product.value(), T(0));
     output.store(group, finite);

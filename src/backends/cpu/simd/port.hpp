@@ -23,7 +23,7 @@ class Port {
   void load(const Group& group) const;
   void store(const Group& group) const;
   /// Overwrites the matrices that are not `good` with NaN first, in the tile too.
-  SV_INLINE void store(const Group& group, Mask good) const {
+  SV_INLINE void store(const Group& group, Condition good) const {
     if (any(!good)) poison(good);
     store(group);
   }
@@ -66,7 +66,7 @@ class Port {
     }
   }
 
-  [[gnu::noinline]] void poison(Mask good) const {
+  [[gnu::noinline]] void poison(Condition good) const {
     for_numbers([&](Index /*offset*/, Index place) {
       tile_[place] = select(good, tile_[place], R(not_a_number<Number>()));
     });

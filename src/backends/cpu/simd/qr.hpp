@@ -8,7 +8,7 @@
 namespace solvent::kernels {
 
 /// Leaves in `sizes` what each column was divided by. Returns whether the matrix is finite.
-SV_INLINE Mask scale_columns(Tile a, Reals sizes, bool alike) {
+SV_INLINE Condition scale_columns(Tile a, Reals sizes, bool alike) {
   R largest = alike ? magnitude(a) : R(0);
   for (Index j = 0; j < a.cols; ++j) {
     const R size = alike ? largest : magnitude(a.column(j));
@@ -42,7 +42,7 @@ inline void run_qr(const Job& job, Worker& worker) {
   const Port r_output(worker, job.out[1], r), tau_output(worker, job.out[3], tau);
   for (Group group(worker); group.next();) {
     input.load(group);
-    const Mask finite = scale_columns(a, sizes, pivots);
+    const Condition finite = scale_columns(a, sizes, pivots);
     for (Index j = 0; j < permutation.rows; ++j) permutation(j) = Count(j);
     for (Index k = 0; k < tau.rows; ++k) {
       if (pivots) choose_column(a, k, permutation);
@@ -81,7 +81,7 @@ inline void run_apply_q(const Job& job, Worker& worker) {
       conjugate(tau);
     }
     apply_reflectors(reflectors, tau, job.adjoint, x);
-    const Mask finite =
+    const Condition finite =
         is_finite(max(max(lower_magnitude(reflectors.from(1, 0)), magnitude(tau)), magnitude(x)));
     output.store(group, finite);
     group.store(job.status, select(finite, Count(ok), Count(not_finite)));

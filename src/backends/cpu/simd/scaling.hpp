@@ -8,7 +8,7 @@ namespace solvent::kernels {
 /// Two factors, since one cannot span subnormal to huge.
 struct Scaling {
   R first, second;
-  Mask finite;
+  Condition finite;
 
   template <class E>
   SV_INLINE E apply(E x) const {

@@ -19,14 +19,14 @@ struct Lanes {
   SV_INLINE Lanes(Number number) : value(number) {}
 };
 
-using Mask = bool;
+using Condition = bool;
 
-SV_INLINE Mask operator<(Lanes a, Lanes b) { return a.value < b.value; }
-SV_INLINE Mask operator<=(Lanes a, Lanes b) { return a.value <= b.value; }
-SV_INLINE Mask operator==(Lanes a, Lanes b) { return a.value == b.value; }
-SV_INLINE bool any(Mask mask) { return mask; }
+SV_INLINE Condition operator<(Lanes a, Lanes b) { return a.value < b.value; }
+SV_INLINE Condition operator<=(Lanes a, Lanes b) { return a.value <= b.value; }
+SV_INLINE Condition operator==(Lanes a, Lanes b) { return a.value == b.value; }
+SV_INLINE bool any(Condition condition) { return condition; }
 
-SV_INLINE Lanes select(Mask mask, Lanes yes, Lanes no) { return mask ? yes.value : no.value; }
+SV_INLINE Lanes select(Condition condition, Lanes yes, Lanes no) { return condition ? yes.value : no.value; }
 /// Fused only where the processor can.
 SV_INLINE Lanes fma(Lanes a, Lanes b, Lanes c) { return a.value * b.value + c.value; }
 SV_INLINE Lanes sqrt(Lanes x) { return sqrt(x.value); }
@@ -42,8 +42,8 @@ struct Count {
   SV_INLINE explicit Count(long long count) : value(count) {}
 };
 
-SV_INLINE Mask operator<(Count a, Count b) { return a.value < b.value; }
-SV_INLINE Mask operator==(Count a, Count b) { return a.value == b.value; }
-SV_INLINE Count select(Mask mask, Count yes, Count no) { return mask ? yes : no; }
+SV_INLINE Condition operator<(Count a, Count b) { return a.value < b.value; }
+SV_INLINE Condition operator==(Count a, Count b) { return a.value == b.value; }
+SV_INLINE Count select(Condition condition, Count yes, Count no) { return condition ? yes : no; }
 
 }  // namespace solvent::kernels

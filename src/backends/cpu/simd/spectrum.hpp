@@ -13,7 +13,7 @@ namespace solvent::kernels {
     const Count chosen =
         index_of_largest(k, values.rows, [&](Index i) { return values(i) * direction; });
     for (Index j = k + 1; j < values.rows; ++j) {
-      const Mask here = chosen == Count(j);
+      const Condition here = chosen == Count(j);
       if (!any(here)) continue;
       exchange_if(here, values(k), values(j));
       for (Index i = 0; i < left.rows; ++i) exchange_if(here, left(i, k), left(i, j));
@@ -38,7 +38,7 @@ inline void turn(Tile vector, T phase) {
   Count place(0);
   R candidates = 0;
   for (Index i = vector.rows - 1; i >= 0; --i) {
-    const Mask leads = threshold <= square(vector(i));
+    const Condition leads = threshold <= square(vector(i));
     entry = select(leads, vector(i), entry);
     place = select(leads, Count(i), place);
     candidates += select(leads, R(1), R(0));

@@ -94,10 +94,10 @@ inline R lower_magnitude(Tile tile) {
   return largest;
 }
 
-SV_INLINE Mask is_finite(R largest_binade) { return largest_binade < infinity; }
+SV_INLINE Condition is_finite(R largest_binade) { return largest_binade < infinity; }
 
 template <class E>
-SV_INLINE void exchange_if(Mask condition, E& x, E& y) {
+SV_INLINE void exchange_if(Condition condition, E& x, E& y) {
   const E first = x, second = y;
   x = select(condition, second, first);
   y = select(condition, first, second);
@@ -108,7 +108,7 @@ SV_INLINE void exchange_if(Mask condition, E& x, E& y) {
 template <class E>
 void exchange_rows(Grid<E> tile, Index k, Count chosen, Index first) {
   for (Index i = first; i < tile.rows; ++i) {
-    const Mask here = chosen == Count(i);
+    const Condition here = chosen == Count(i);
     if (!any(here)) continue;
     for (Index j = 0; j < tile.cols; ++j) exchange_if(here, tile(k, j), tile(i, j));
   }
@@ -121,7 +121,7 @@ SV_INLINE Count index_of_largest(Index first, Index end, Size size_of) {
   R largest = size_of(first);
   for (Index i = first + 1; i < end; ++i) {
     const R size = size_of(i);
-    const Mask larger = size > largest;
+    const Condition larger = size > largest;
     chosen = select(larger, Count(i), chosen);
     largest = select(larger, size, largest);
   }
@@ -131,14 +131,14 @@ SV_INLINE Count index_of_largest(Index first, Index end, Size size_of) {
 /// The status of each matrix. The first failure stands, unless a later one is `not_finite`.
 class Verdict {
  public:
-  SV_INLINE void fail_if(Mask failed, Index status) {
+  SV_INLINE void fail_if(Condition failed, Index status) {
     status_ = select(failed && is_ok(), Count(status), status_);
   }
-  SV_INLINE void require_finite(Mask finite) {
+  SV_INLINE void require_finite(Condition finite) {
     status_ = select(finite, status_, Count(not_finite));
   }
-  SV_INLINE Mask is_ok() const { return status_ == Count(ok); }
-  SV_INLINE Mask was_finite() const { return !(status_ == Count(not_finite)); }
+  SV_INLINE Condition is_ok() const { return status_ == Count(ok); }
+  SV_INLINE Condition was_finite() const { return !(status_ == Count(not_finite)); }
   SV_INLINE Count status() const { return status_; }
 
  private:

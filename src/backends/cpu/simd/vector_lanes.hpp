@@ -26,23 +26,23 @@ struct Lanes {
   SV_INLINE Batch batch() const { return Batch::register_type(value); }
 };
 
-struct Mask {
+struct Condition {
   Batch::batch_bool_type value;
 
-  SV_INLINE explicit Mask(Batch::batch_bool_type each) : value(each) {}
-  SV_INLINE explicit Mask(bool all) : value(Batch(Number(all)) > Batch(Number(0))) {}
+  SV_INLINE explicit Condition(Batch::batch_bool_type each) : value(each) {}
+  SV_INLINE explicit Condition(bool all) : value(Batch(Number(all)) > Batch(Number(0))) {}
 };
 
-SV_INLINE Mask operator<(Lanes a, Lanes b) { return Mask(a.batch() < b.batch()); }
-SV_INLINE Mask operator<=(Lanes a, Lanes b) { return Mask(a.batch() <= b.batch()); }
-SV_INLINE Mask operator==(Lanes a, Lanes b) { return Mask(a.batch() == b.batch()); }
-SV_INLINE Mask operator&&(Mask a, Mask b) { return Mask(a.value & b.value); }
-SV_INLINE Mask operator||(Mask a, Mask b) { return Mask(a.value | b.value); }
-SV_INLINE Mask operator!(Mask a) { return Mask(~a.value); }
-SV_INLINE bool any(Mask mask) { return xsimd::any(mask.value); }
+SV_INLINE Condition operator<(Lanes a, Lanes b) { return Condition(a.batch() < b.batch()); }
+SV_INLINE Condition operator<=(Lanes a, Lanes b) { return Condition(a.batch() <= b.batch()); }
+SV_INLINE Condition operator==(Lanes a, Lanes b) { return Condition(a.batch() == b.batch()); }
+SV_INLINE Condition operator&&(Condition a, Condition b) { return Condition(a.value & b.value); }
+SV_INLINE Condition operator||(Condition a, Condition b) { return Condition(a.value | b.value); }
+SV_INLINE Condition operator!(Condition a) { return Condition(~a.value); }
+SV_INLINE bool any(Condition condition) { return xsimd::any(condition.value); }
 
-SV_INLINE Lanes select(Mask mask, Lanes yes, Lanes no) {
-  return Lanes(xsimd::select(mask.value, yes.batch(), no.batch()));
+SV_INLINE Lanes select(Condition condition, Lanes yes, Lanes no) {
+  return Lanes(xsimd::select(condition.value, yes.batch(), no.batch()));
 }
 SV_INLINE Lanes fma(Lanes a, Lanes b, Lanes c) {
   return Lanes(xsimd::fma(a.batch(), b.batch(), c.batch()));
