@@ -9,7 +9,7 @@ export CCACHE_BASEDIR ?= $(CURDIR)
 PYTHON_FLAGS = -DPython_EXECUTABLE="$(CURDIR)/build/venv/bin/python" \
 	-DSOLVENT_BUILD_PYTHON=$$(test -f build/venv/installed && echo ON || echo OFF)
 
-.PHONY: all run test test-linked test-pip lint clean
+.PHONY: all run test test-simd test-linked test-pip lint clean
 .NOTPARALLEL:
 
 all:
@@ -26,6 +26,13 @@ test:
 	cmake --preset test $(PYTHON_FLAGS) $(CMAKE_FLAGS)
 	cmake --build --preset test
 	ctest --preset test --parallel $(shell nproc)
+
+# After `make test`: every case of the CPU's own route, with each narrower instruction set. The status
+# 77 tells of a set that cannot run here.
+test-simd:
+	printf '%s\n' avx2 baseline scalar | xargs -P $(shell nproc) -I SET sh -c \
+		'SOLVENT_SIMD=SET SOLVENT_TEST_ROUTE=own OPENBLAS_NUM_THREADS=1 \
+		build/tests/conformance/solvent_conformance --gtest_brief=1 || test $$? = 77'
 
 # The CPU alone, in a static library that links LAPACK. It builds in build-linked/.
 test-linked:

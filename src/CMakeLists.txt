@@ -7,6 +7,12 @@ list(APPEND sources ${chosen_sources})
 set_property(SOURCE ${chosen_sources} PROPERTY COMPILE_DEFINITIONS ${chosen_definitions}
                                                ${solvent_vendor_definitions})
 
+# Code that finds libraries or passes calls on gains nothing from the slower optimisations.
+set(seldom_hot ${sources})
+list(FILTER seldom_hot INCLUDE REGEX
+     "/(loader/[^/]+|backends/((rocm|plugin)/[^/]+|cuda/config(ured)?|gpu/warm))\\.cpp$")
+set_property(SOURCE ${seldom_hot} APPEND PROPERTY COMPILE_OPTIONS -O1)
+
 set(solvent_simd_objects "")
 if(cpu IN_LIST solvent_backends)
   include(backends/cpu/simd/simd.cmake)

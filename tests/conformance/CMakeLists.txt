@@ -26,9 +26,10 @@ endfunction()
 
 add_test(NAME conformance_judge COMMAND solvent_conformance --gtest_filter=Judge.*)
 add_conformance(cpu solvent_conformance 2 SOLVENT_TEST_DEVICE=cpu SOLVENT_TEST_SCALE=cpu)
-# The own route again with each narrower instruction set. One that cannot run here is skipped.
+# The own route again with each narrower instruction set; `make test-simd` runs all of their cases.
+# A set that cannot run here is skipped.
 foreach(set avx2 baseline scalar)
-  add_conformance(cpu_${set} solvent_conformance 1 SOLVENT_TEST_DEVICE=cpu SOLVENT_TEST_SCALE=cpu
+  add_conformance(cpu_${set} solvent_conformance 1 SOLVENT_TEST_DEVICE=cpu SOLVENT_TEST_SCALE=quick
                   SOLVENT_TEST_ROUTE=own SOLVENT_SIMD=${set} OPENBLAS_NUM_THREADS=1)
 endforeach()
 add_conformance(cuda solvent_conformance 4 SOLVENT_TEST_DEVICE=cuda SOLVENT_TEST_SCALE=full)

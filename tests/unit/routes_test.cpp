@@ -55,7 +55,7 @@ TEST_F(Routes, FollowTheTable) {
 TEST_F(Routes, AreListed) {
   EXPECT_EQ(routes(queue, Operation::pinv, DType::float32, 4, 2), (Names{"own", "vendor"}));
   EXPECT_EQ(routes(queue, Operation::qr, DType::float32, 5, 2), Names{"vendor"});
-  EXPECT_EQ(routes(Queue("cpu"), Operation::qr, DType::float32, 2, 2), Names{"vendor"});
+  EXPECT_EQ(routes(Queue("cpu"), Operation::qr, DType::float32, 2, 2), (Names{"own", "vendor"}));
 }
 
 TEST_F(Routes, ThatCannotServeSayWhy) {

@@ -8,7 +8,9 @@ namespace {
 /// The parameter is the batch: one thread's work, or several's.
 class Scratch : public testing::TestWithParam<std::int64_t> {
  protected:
-  std::vector<double> pseudo_inverse(const Options& options) {
+  /// Our own kernels take no scratch memory.
+  std::vector<double> pseudo_inverse(Options options) {
+    options.route = "vendor";
     std::vector<double> x(a.size(), 7);
     pinv(queue, View(a.data(), shape), View(x.data(), shape), options);
     return x;
@@ -32,10 +34,10 @@ TEST_P(Scratch, OfTheSizeAskedForSuffices) {
 TEST_P(Scratch, TooSmallIsRefusedBeforeAnyWork) {
   const View view(a.data(), shape);
   std::size_t bytes = 0;
-  inv(queue, view, view, {.workspace_size = &bytes});
+  inv(queue, view, view, {.route = "vendor", .workspace_size = &bytes});
   std::vector<unsigned char> memory(bytes - 1);
   EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, {"inv", std::to_string(bytes)}, [&] {
-    inv(queue, view, view, {.workspace = {memory.data(), memory.size()}});
+    inv(queue, view, view, {.route = "vendor", .workspace = {memory.data(), memory.size()}});
   }));
   EXPECT_EQ(a, dominant(GetParam(), 6));
 }

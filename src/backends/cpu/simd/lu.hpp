@@ -34,6 +34,14 @@ namespace solvent::kernels {
   }
 }
 
+/// For a second try where an elimination `overflowed`: multiplies those matrices by the power of two
+/// that brings the largest entry of their square part down to 1, and returns that power.
+[[gnu::noinline]] inline R shrink(Tile a, Condition overflowed) {
+  const R scale = select(overflowed, min(unit_scale(T(magnitude(a.left(a.rows)))), R(1)), R(1));
+  for_entries(a, [&](Index i, Index j) { a(i, j) = a(i, j) * scale; });
+  return scale;
+}
+
 /// out[0]: the factors. out[1]: the pivots.
 inline void run_lu_factor(const Job& job, Worker& worker) {
   const Tile a = make_tile(worker, job.a.rows, job.a.cols);
@@ -58,6 +66,11 @@ class WideProduct {
  public:
   SV_INLINE void multiply(T factor) { mantissa_ = normalized(mantissa_ * normalized(factor)); }
 
+  /// By `count` factors of a power of two.
+  SV_INLINE void divide_by_power(R scale, Index count) {
+    exponent_ = exponent_ - Number(count) * exponent_of(scale);
+  }
+
   SV_INLINE T value() const {
     const R first = clamp_exponent(exponent_);
     return mantissa_ * power(clamp_exponent(exponent_ - first)) * power(first);
@@ -81,10 +94,14 @@ class WideProduct {
     return with_bits(bits_of(exponent + whole) << fraction_bits);
   }
 
+  SV_INLINE static R exponent_of(R scale) {
+    const BitRegister low_bits = bits_of(scale) >> fraction_bits;
+    return with_bits(low_bits | bits_of(R(constant_power(fraction_bits)))) - whole;
+  }
+
   SV_INLINE T normalized(T x) {
     const R scale = unit_scale(x);
-    const BitRegister low_bits = bits_of(scale) >> fraction_bits;
-    exponent_ += whole - with_bits(low_bits | bits_of(R(constant_power(fraction_bits))));
+    divide_by_power(scale, 1);
     return x * scale;
   }
 
@@ -100,14 +117,19 @@ inline void run_determinant(const Job& job, Worker& worker) {
   const Port input(worker, job.a, a), output(worker, job.out[0], result);
   const Port log_output(worker, job.out[1], logarithm);
   for (Group group(worker); group.next();) {
-    input.load(group);
     Verdict verdict;
-    factor_lu(a, pivots, false, verdict);
     WideProduct product;
+    Condition finite(true);
+    for (int tries = 0; tries == 0 || (tries == 1 && any(!finite)); ++tries) {
+      input.load(group);
+      if (tries > 0) product.divide_by_power(shrink(a, !finite), a.rows);
+      verdict = {};
+      factor_lu(a, pivots, false, verdict);
+      finite = is_finite(magnitude(a));
+    }
     for (Index k = 0; k < a.rows; ++k) {
       product.multiply(select(pivots(k) == Count(k), a(k, k), -a(k, k)));
     }
-    const Condition finite = is_finite(magnitude(a));
     const bool splits = job.out[1].data != nullptr;
     result(0) = select(verdict.is_ok(), splits ? product.sign() : product.value(), T(0));
     output.store(group, finite);

@@ -19,18 +19,18 @@ inline void run_solve(const Job& job, Worker& worker) {
   const Counts pivots = make_tile<Count>(worker, n);
   const Port matrix(worker, job.a, a), right(worker, job.b, x), output(worker, job.out[0], x);
   for (Group group(worker); group.next();) {
-    matrix.load(group);
     Verdict verdict;
-    if (job.b.data == nullptr) {
-      set_identity(x);
-    } else {
-      right.load(group);
-      verdict.require_finite(is_finite(magnitude(x)));
+    for (int tries = 0; tries == 0 || (tries == 1 && any(!verdict.was_finite())); ++tries) {
+      matrix.load(group);
+      job.b.data == nullptr ? set_identity(x) : right.load(group);
+      if (tries > 0) shrink(both, !verdict.was_finite());
+      verdict = {};
+      if (job.b.data != nullptr) verdict.require_finite(is_finite(magnitude(x)));
+      factor_lu(both, pivots, false, verdict);
+      verdict.require_finite(is_finite(magnitude(a)));
+      solve_upper(a, x, false);
+      judge_solution(x, verdict);
     }
-    factor_lu(both, pivots, false, verdict);
-    verdict.require_finite(is_finite(magnitude(a)));
-    solve_upper(a, x, false);
-    judge_solution(x, verdict);
     output.store(group, verdict.is_ok());
     group.store(job.status, verdict.status());
   }
