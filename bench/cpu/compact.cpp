@@ -1,6 +1,6 @@
 // MKL's compact routines, with their packing, on column-major matrices. They have no pivoting and
-// cannot form Q, so geqrf of [A b] serves solve and lstsq, and geqrf of [A I] gives R and Q^T. Those
-// wider matrices are given ready made, in `a`, and qr's results come back so, in out[0].
+// cannot form Q, so geqrf of [A b] serves solve and lstsq, and geqrf of [A I] gives R and Q^T.
+// Those wider matrices are given ready made, in `a`, and qr's results come back so, in out[0].
 #include <algorithm>
 #include <array>
 #include <memory>
@@ -25,11 +25,16 @@ int widest_format() {
 
 template <class T>
 void run(const Task& task) {
-  const auto pack = routine<void(int, int, int, T**, int, T*, int, int, int)>(task, "mkl_?gepack_compact");
-  const auto unpack = routine<void(int, int, int, T**, int, T*, int, int, int)>(task, "mkl_?geunpack_compact");
-  const auto potrf = routine<void(int, int, int, T*, int, int*, int, int)>(task, "mkl_?potrf_compact");
-  const auto geqrf = routine<void(int, int, int, T*, int, T*, T*, int, int*, int, int)>(task, "mkl_?geqrf_compact");
-  const auto trsm = routine<void(int, int, int, int, int, int, int, T, T*, int, T*, int, int, int)>(task, "mkl_?trsm_compact");
+  const auto pack =
+      routine<void(int, int, int, T**, int, T*, int, int, int)>(task, "mkl_?gepack_compact");
+  const auto unpack =
+      routine<void(int, int, int, T**, int, T*, int, int, int)>(task, "mkl_?geunpack_compact");
+  const auto potrf =
+      routine<void(int, int, int, T*, int, int*, int, int)>(task, "mkl_?potrf_compact");
+  const auto geqrf = routine<void(int, int, int, T*, int, T*, T*, int, int*, int, int)>(
+      task, "mkl_?geqrf_compact");
+  const auto trsm = routine<void(int, int, int, int, int, int, int, T, T*, int, T*, int, int, int)>(
+      task, "mkl_?trsm_compact");
 
   const int format = widest_format(), lanes = (16 << (format - sse)) / sizeof(T);
   const int m = static_cast<int>(task.m), n = static_cast<int>(task.n);
@@ -59,7 +64,8 @@ void run(const Task& task) {
     }
     T* result = solves ? packed + m * n * lanes : packed;
     if (solves) {
-      trsm(column_major, left, upper, no_transpose, non_unit, n, 1, 1, packed, m, result, m, format, count);
+      trsm(column_major, left, upper, no_transpose, non_unit, n, 1, 1, packed, m, result, m, format,
+           count);
     }
     unpack(column_major, n, out_cols, outputs.data(), n, result, m, format, count);
   }

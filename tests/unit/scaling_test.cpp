@@ -46,7 +46,8 @@ TEST_P(ScalingOnRoute, ReportsFactorsThatOverflowButStillSolves) {
   const Floats a{big, big, -big, big};
   const ConstView view(a.data(), {2, 2});
   std::int32_t result = 0;
-  const Floats lu = lu_factor(queue, view, {.status = View(&result, {}), .route = GetParam()}).lu.to_host<float>();
+  const Floats lu = lu_factor(queue, view, {.status = View(&result, {}), .route = GetParam()})
+                        .lu.to_host<float>();
   EXPECT_EQ(result, status::not_finite);
   EXPECT_TRUE(std::isnan(lu[0]));
   EXPECT_FLOAT_EQ(slogdet(queue, view, route).logabsdet.to_host<float>()[0], 255 * std::log(2.0F));
@@ -55,7 +56,8 @@ TEST_P(ScalingOnRoute, ReportsFactorsThatOverflowButStillSolves) {
 
 TEST_P(ScalingOnRoute, RightHandSideNeverOverflowsAFiniteSolution) {
   const auto solved = [&](const Floats& a, const Floats& b) {
-    return solve(queue, ConstView(a.data(), {2, 2}), ConstView(b.data(), {2, 1}), route).to_host<float>();
+    return solve(queue, ConstView(a.data(), {2, 2}), ConstView(b.data(), {2, 1}), route)
+        .to_host<float>();
   };
   EXPECT_EQ(solved({0x1p-70F, 1, 0, 0x1p-70F}, {0, 0x1p-100F}), (Floats{-0x1p40F, 0x1p-30F}));
   EXPECT_EQ(solved({0x1p100F, 0x1p100F, 0x1p100F, 0x1.001p100F}, {0x1p120F, 0x1p-120F}),

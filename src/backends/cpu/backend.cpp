@@ -115,8 +115,9 @@ class HostBackend final : public core::Backend {
       const double memory =
           static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
       report.devices.push_back(
-          {"cpu", fmt::format("{}, {:.1f} GiB, {} thread{}, {} kernels", processor_model(), memory / (1 << 30),
-                              thread_count(), thread_count() == 1 ? "" : "s", name_of(instruction_set()))});
+          {"cpu", fmt::format("{}, {:.1f} GiB, {} thread{}, {} kernels", processor_model(),
+                              memory / (1 << 30), thread_count(), thread_count() == 1 ? "" : "s",
+                              name_of(instruction_set()))});
     } catch (const Error& error) {
       report.problem = error.what();
     }

@@ -38,7 +38,8 @@ std::optional<std::int64_t> cpu_quota(const std::string& root) {
                                               std::getline(groups, controllers, ':') &&
                                               std::getline(groups, path);) {
     if (controllers.empty()) consider(mounts, path);
-    if (("," + controllers + ",").find(",cpu,") != std::string::npos) consider(mounts + "/cpu", path);
+    if (("," + controllers + ",").find(",cpu,") != std::string::npos)
+      consider(mounts + "/cpu", path);
   }
   return tightest;
 }

@@ -100,7 +100,8 @@ void launch(const Job& job, DType dtype, std::int64_t batch) {
   const auto threads = static_cast<int>(
       std::clamp<double>(std::min(groups, groups * work / work_per_thread), 1, thread_count()));
   // Long shares keep a thread's memory accesses in one stream, and many even out their speeds.
-  const double share = threads == 1 ? groups : std::max(work_per_share / work, groups / threads / 32);
+  const double share =
+      threads == 1 ? groups : std::max(work_per_share / work, groups / threads / 32);
   Shares shares(batch, static_cast<Index>(std::max(share, 1.0)) * kernels->lanes);
   const auto serve = [&] {
     ThreadWorker worker(shares);

@@ -69,7 +69,8 @@ template <class Real>
     for (int i = 0; i < 4; ++i) __builtin_prefetch(from + (row + i) * row_stride + 3 * strip, 0, 2);
     for (int col = 0; col < strip; col += 4) {
       Four x[4];
-      for (int i = 0; i < 4; ++i) x[i] = *reinterpret_cast<const Four*>(from + (row + i) * row_stride + col);
+      for (int i = 0; i < 4; ++i)
+        x[i] = *reinterpret_cast<const Four*>(from + (row + i) * row_stride + col);
       const Four pairs[4] = {{x[0][0], x[1][0], x[0][2], x[1][2]},
                              {x[0][1], x[1][1], x[0][3], x[1][3]},
                              {x[2][0], x[3][0], x[2][2], x[3][2]},
@@ -124,7 +125,8 @@ class PlainTransfer {
     if (count <= 0) return {0, 0};
     Real* from = source(col) + first * stride;
     transpose_strip(from, stride, target(col) + first, task_.to.col_stride, count);
-    for (long long row = 0; clears && row < count; ++row) std::fill_n(from + row * stride, strip, 0);
+    for (long long row = 0; clears && row < count; ++row)
+      std::fill_n(from + row * stride, strip, 0);
     return {first, first + count};
   }
 
@@ -168,7 +170,8 @@ template <class Real>
   const auto length = static_cast<Bits>(piece.height);
   // As integers, whose maximum the compiler may take in any order.
   Bits top = 0;
-  for (Bits i = 0; i < length; ++i) top = std::max<Bits>(top, kernels::bits_of(entries[i] * entries[i]));
+  for (Bits i = 0; i < length; ++i)
+    top = std::max<Bits>(top, kernels::bits_of(entries[i] * entries[i]));
   const Real largest = __builtin_bit_cast(Real, top);
 
   const Real threshold = kernels::LeadingEntry<Real>::threshold(largest);
@@ -213,9 +216,10 @@ bool transfer_quickly(const kernels::Treatment<Real>& treatment, const Piece& pi
   const bool surveys_all =
       manner.survey >= kernels::Survey::finite ||
       (manner.scaled.lowest == whole.lowest && manner.scaled.highest == whole.highest);
-  const bool contiguous = treatment.writes_inside()
-                              ? task.to.row_stride == 1
-                              : task.from.row_stride == 1 && (!treatment.stores || task.to.row_stride == 1);
+  const bool contiguous =
+      treatment.writes_inside()
+          ? task.to.row_stride == 1
+          : task.from.row_stride == 1 && (!treatment.stores || task.to.row_stride == 1);
   if (treatment.failed || treatment.shift != 0 || manner.outside == kernels::Outside::identity ||
       (manner.clear_source && !treatment.writes_inside()) || !surveys_all || !contiguous) {
     return false;

@@ -53,7 +53,8 @@ std::vector<RouteRule> rules_from(std::span<const Tier> candidates) {
   if (!lapack().ok()) return {{.route = "own"}};
   std::vector<RouteRule> rules;
   for (auto [rule, break_even] : candidates) {
-    for (const DType dtype : {DType::float32, DType::float64, DType::complex64, DType::complex128}) {
+    for (const DType dtype :
+         {DType::float32, DType::float64, DType::complex64, DType::complex128}) {
       if (kernels_for(instruction_set(), dtype).lanes < break_even) rule.dtypes &= ~set_of(dtype);
     }
     if (break_even > 1) {

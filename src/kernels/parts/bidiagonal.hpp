@@ -47,7 +47,8 @@ SV_INLINE bool has_tiny_pivot(const Band& band, int n, int first, int last) {
            const BandEntry entry = band.get(i);
            const R before = i > first ? abs(entry.coupling) : 0;
            const R after = i < last ? abs(band.get(i + 1).coupling) : 0;
-           return i >= first && i <= last && abs(entry.diagonal) <= tiny_pivot_ratio * (before + after);
+           return i >= first && i <= last &&
+                  abs(entry.diagonal) <= tiny_pivot_ratio * (before + after);
          }) != 0;
 }
 

@@ -35,7 +35,7 @@ SV_INLINE Condition has_tiny_pivot(const Band& band, const Blocks& blocks) {
       const R difference = (abs(diagonal) - shift) * (abs(diagonal) + shift);
       coupling = select(starts, stored, coupling);
       const Givens columns(select(starts, select(shifted, difference, diagonal), lead),
-                             select(starts, select(shifted, diagonal * stored, stored), bulge));
+                           select(starts, select(shifted, diagonal * stored, stored), bulge));
       const R corner = columns.c * following;
       const R above = select(shifted, fma(columns.c, coupling, -columns.s * diagonal), R(0));
       const Givens rows(fma(columns.c, diagonal, columns.s * coupling), columns.s * following);

@@ -1,6 +1,6 @@
-// eigh and eigvalsh. The eigenvectors replace the matrix in one column-major tile. Up to 3 x 3 it is
-// the GPU's Jacobi (kernels/parts/jacobi.hpp); above, Householder reduction of the lower triangle
-// and the implicit QR iteration with Wilkinson's shift.
+// eigh and eigvalsh. The eigenvectors replace the matrix in one column-major tile. Up to 3 x 3 it
+// is the GPU's Jacobi (kernels/parts/jacobi.hpp); above, Householder reduction of the lower
+// triangle and the implicit QR iteration with Wilkinson's shift.
 //
 // a: the lower triangle is read, and conjugated if the job says so. out[0]: the eigenvalues.
 // out[1]: the eigenvectors, optional.
@@ -49,7 +49,8 @@ SV_INLINE void tridiagonalize(Tile a, Band band, Tile tau, Tile work) {
     tau(k) = make_reflector(v);
     band.coupling[k + 1] = real(v(0));
     v(0) = T(1);
-    if (is_complex || v.rows > 1) reflect_both_sides(v.data, tau(k), a.from(k + 1, k + 1), work.data);
+    if (is_complex || v.rows > 1)
+      reflect_both_sides(v.data, tau(k), a.from(k + 1, k + 1), work.data);
   }
   for (Index k = 0; k < a.rows; ++k) band.diagonal[k] = real(a(k, k));
 }
@@ -67,7 +68,7 @@ SV_INLINE void tridiagonalize(Tile a, Band band, Tile tau, Tile work) {
       }
       const R coupling = c * next_coupling;
       const Givens rotation(select(starts, diagonal - shift, lead),
-                              select(starts, next_coupling, s * next_coupling));
+                            select(starts, next_coupling, s * next_coupling));
       c = select(active, rotation.c, R(1));
       s = select(active, rotation.s, R(0));
       const R mixed = fma(next - diagonal, s, 2 * c * coupling);

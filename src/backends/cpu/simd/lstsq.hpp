@@ -170,8 +170,8 @@ class LeastSquares {
     const Tile r = factors_.top(n_), x = x_.top(n_);
     job_.wide ? solve_lower(r.transposed(), x, false) : solve_upper(r, x, false);
     if (any(!substitutes)) {
-      for_entries(x,
-                  [&](Index i, Index j) { x(i, j) = select(substitutes, x(i, j), spectral_(i, j)); });
+      for_entries(
+          x, [&](Index i, Index j) { x(i, j) = select(substitutes, x(i, j), spectral_(i, j)); });
     }
     return rank;
   }
@@ -224,7 +224,8 @@ inline void run_pinv(const Job& job, Worker& worker) {
       verdict.require_finite(is_finite(magnitude(inverse)) || !verdict.is_ok());
       output.store(group, verdict.is_ok());
     }
-    group.store(job.out[2], select(verdict.is_ok(), count_above(threshold, svd.values()), Count(-1)));
+    group.store(job.out[2],
+                select(verdict.is_ok(), count_above(threshold, svd.values()), Count(-1)));
     group.store(job.status, verdict.status());
   }
 }

@@ -34,8 +34,8 @@ namespace solvent::kernels {
   }
 }
 
-/// For a second try where an elimination `overflowed`: multiplies those matrices by the power of two
-/// that brings the largest entry of their square part down to 1, and returns that power.
+/// For a second try where an elimination `overflowed`: multiplies those matrices by the power of
+/// two that brings the largest entry of their square part down to 1, and returns that power.
 [[gnu::noinline]] inline R shrink(Tile a, Condition overflowed) {
   const R scale = select(overflowed, min(unit_scale(T(magnitude(a.left(a.rows)))), R(1)), R(1));
   for_entries(a, [&](Index i, Index j) { a(i, j) = a(i, j) * scale; });

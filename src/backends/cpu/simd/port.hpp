@@ -114,7 +114,8 @@ inline void Port::cut_into_segments(Worker& /*worker*/) {}
 
 inline void Port::cut_into_segments(Worker& worker) {
   const Index per_line = inner_.stride == parts_ ? inner_.size * parts_ / width + 1 : inner_.size;
-  segments_ = end_ = static_cast<Segment*>(worker.allocate(per_line * outer_.size, sizeof(Segment)));
+  segments_ = end_ =
+      static_cast<Segment*>(worker.allocate(per_line * outer_.size, sizeof(Segment)));
   Segment* last = nullptr;
   for_numbers([&](Index offset, Index place) {
     const auto bytes = static_cast<int>(place * sizeof(R));

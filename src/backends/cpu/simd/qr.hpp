@@ -69,7 +69,8 @@ inline void run_qr(const Job& job, Worker& worker) {
 /// out[0]: the product with Q, which `conjugate` and `adjoint` concern.
 inline void run_apply_q(const Job& job, Worker& worker) {
   const Tile reflectors = make_tile(worker, job.a.rows, job.a.cols);
-  const Tile tau = make_tile(worker, job.a.cols), x = make_tile(worker, job.a.rows, job.out[0].cols);
+  const Tile tau = make_tile(worker, job.a.cols),
+             x = make_tile(worker, job.a.rows, job.out[0].cols);
   const Port input(worker, job.a, reflectors), factors(worker, job.extra, tau);
   const Port right(worker, job.b, x), output(worker, job.out[0], x);
   for (Group group(worker); group.next();) {

@@ -28,8 +28,8 @@ struct Scaling {
   if (any(largest == 0)) {
     // Subnormal numbers all report one binade, and must still end up well above `negligible`.
     R raised = epsilon;
-    for_entries(tile,
-                [&](Index i, Index j) { raised = max(raised, binade(tile(i, j) * scaling.first)); });
+    for_entries(
+        tile, [&](Index i, Index j) { raised = max(raised, binade(tile(i, j) * scaling.first)); });
     scaling.second *= select(largest == 0, inverse_power(raised), R(1));
   }
   for_entries(tile, [&](Index i, Index j) {

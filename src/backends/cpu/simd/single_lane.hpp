@@ -26,7 +26,9 @@ SV_INLINE Condition operator<=(Lanes a, Lanes b) { return a.value <= b.value; }
 SV_INLINE Condition operator==(Lanes a, Lanes b) { return a.value == b.value; }
 SV_INLINE bool any(Condition condition) { return condition; }
 
-SV_INLINE Lanes select(Condition condition, Lanes yes, Lanes no) { return condition ? yes.value : no.value; }
+SV_INLINE Lanes select(Condition condition, Lanes yes, Lanes no) {
+  return condition ? yes.value : no.value;
+}
 /// Fused only where the processor can.
 SV_INLINE Lanes fma(Lanes a, Lanes b, Lanes c) { return a.value * b.value + c.value; }
 SV_INLINE Lanes sqrt(Lanes x) { return sqrt(x.value); }

@@ -15,7 +15,8 @@ SV_INLINE void judge_solution(const Tile& x, Verdict& verdict) {
 /// solve and inv. B stands beside A in one tile, so that the elimination takes it along.
 inline void run_solve(const Job& job, Worker& worker) {
   const Index n = job.a.rows;
-  const Tile both = make_tile(worker, n, n + job.out[0].cols), a = both.left(n), x = both.from(0, n);
+  const Tile both = make_tile(worker, n, n + job.out[0].cols), a = both.left(n),
+             x = both.from(0, n);
   const Counts pivots = make_tile<Count>(worker, n);
   const Port matrix(worker, job.a, a), right(worker, job.b, x), output(worker, job.out[0], x);
   for (Group group(worker); group.next();) {

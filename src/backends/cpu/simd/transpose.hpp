@@ -77,7 +77,9 @@ class Prefix {
   SV_INLINE Register load(const Number* from) const {
     return Register(_mm512_maskz_loadu_ps(mask_, from));
   }
-  SV_INLINE void store(Number* to, Register x) const { _mm512_mask_storeu_ps(to, mask_, __m512(x)); }
+  SV_INLINE void store(Number* to, Register x) const {
+    _mm512_mask_storeu_ps(to, mask_, __m512(x));
+  }
 
  private:
   __mmask16 mask_;
