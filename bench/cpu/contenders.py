@@ -37,11 +37,11 @@ def native_call(module: Path, choice: str, case: Case, a: Array, outputs: list[A
     run_task = ctypes.CDLL(str(module)).run_task
     run_task.restype = ctypes.c_char_p
     task = Task(OPERATIONS.index(case.operation), a.itemsize == 8, *case.a.shape)
-    task.b, task.choice = case.b.ctypes.data, choice.encode()
+    task.choice = choice.encode()
     task.out[: len(outputs)] = [output.ctypes.data for output in outputs]
 
     def call(repeats: int) -> list[Array]:
-        task.a = a.ctypes.data
+        task.a, task.b = a.ctypes.data, case.b.ctypes.data
         if error := run_task(ctypes.byref(task), ctypes.c_int64(repeats)):
             raise ValueError(error.decode())
         return outputs

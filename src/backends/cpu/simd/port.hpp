@@ -93,6 +93,8 @@ class Port {
   }
 
   Segment *segments_ = nullptr, *end_ = nullptr;
+  /// From a matrix to the one that is prefetched.
+  Index ahead_ = 0;
 #endif
 };
 
@@ -116,6 +118,8 @@ inline void Port::cut_into_segments(Worker& worker) {
   const Index per_line = inner_.stride == parts_ ? inner_.size * parts_ / width + 1 : inner_.size;
   segments_ = end_ =
       static_cast<Segment*>(worker.allocate(per_line * outer_.size, sizeof(Segment)));
+  const Index group_bytes = max(batch_stride_, -batch_stride_) * static_cast<Index>(sizeof(R));
+  ahead_ = (1 + 4096 / (group_bytes + 1)) * width * batch_stride_;
   Segment* last = nullptr;
   for_numbers([&](Index offset, Index place) {
     const auto bytes = static_cast<int>(place * sizeof(R));
@@ -151,7 +155,7 @@ inline void Port::cut_into_segments(Worker& worker) {
     for (int lane = 0; lane < width; ++lane) {
       const Number* numbers = from + (lane < group.size() ? lane * stride : last);
       rows[lane] = prefix.load(numbers);
-      __builtin_prefetch(numbers + width * stride, 0, 2);
+      __builtin_prefetch(numbers + ahead_, 0, 2);
     }
     transpose(rows);
     // Backwards, so that the first place ends up with its own number.
@@ -180,7 +184,7 @@ inline void Port::cut_into_segments(Worker& worker) {
     for (int lane = 0; lane < width; ++lane) {
       if (lane >= size) break;
       prefix.store(to + lane * stride, rows[lane]);
-      __builtin_prefetch(to + (lane + width) * stride, 1, 2);
+      __builtin_prefetch(to + lane * stride + ahead_, 1, 2);
     }
   }
 }

@@ -40,6 +40,7 @@ inline R tail_square(Tile column) {
 
 /// Replaces a column by its reflector, and returns tau.
 inline T make_reflector(Tile column) {
+  if (!is_complex && column.rows == 1) return T(0);
   const Reflector reflector(column(0), tail_square(column));
   column(0) = T(reflector.beta);
   for (Index i = 1; i < column.rows; ++i) column(i) = column(i) * reflector.scale;

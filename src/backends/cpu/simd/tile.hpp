@@ -107,9 +107,11 @@ SV_INLINE void exchange_if(Condition condition, E& x, E& y) {
 /// row that some matrix chose.
 template <class E>
 void exchange_rows(Grid<E> tile, Index k, Count chosen, Index first) {
+  // Among few rows most are chosen, and a test would only be mispredicted.
+  const bool tests = tile.rows - first >= width;
   for (Index i = first; i < tile.rows; ++i) {
     const Condition here = chosen == Count(i);
-    if (!any(here)) continue;
+    if (tests && !any(here)) continue;
     for (Index j = 0; j < tile.cols; ++j) exchange_if(here, tile(k, j), tile(i, j));
   }
 }
