@@ -46,7 +46,7 @@ function(solvent_choose_sources prefix backends linked)
 
   list(REMOVE_ITEM backends cpu plugin)
   if(NOT backends)
-    string(APPEND left_out "|backends/gpu/[^/]+\\.cpp")
+    string(APPEND left_out "|backends/gpu/.+\\.cpp")
   endif()
   if(linked)
     string(APPEND left_out "|loader/search\\.cpp|(loader|backends/[^/]+)/open\\.cpp")
