@@ -23,10 +23,10 @@ from pathlib import Path
 for variable in ("SOLVENT", "OPENBLAS", "MKL", "OMP"):
     os.environ[f"{variable}_NUM_THREADS"] = "1"
 
-from ..scoreboard.table import digits, table  # noqa: E402
-from . import contenders  # noqa: E402
-from .cases import OPERATIONS, Case, is_right, make_case  # noqa: E402
-from .contenders import Contender  # noqa: E402
+from ..scoreboard.table import digits, table
+from . import contenders
+from .cases import OPERATIONS, Case, is_right, make_case
+from .contenders import Contender
 
 SIZES = {
     "peers": [3, 4, 8, 16, 32],
@@ -114,7 +114,9 @@ def run_peers(arguments: argparse.Namespace) -> None:
                 times = (digits(ns[name]) if name in ns else "-" for name in entrants)
                 print_row(n, dtype, operation, *times, *(f"{digits(x)}x" for x in ratios[-1]))
             columns = zip(*ratios, strict=True)
-            means.append([str(n), dtype, *(f"{digits(statistics.geometric_mean(x))}x" for x in columns)])
+            means.append(
+                [str(n), dtype, *(f"{digits(statistics.geometric_mean(x))}x" for x in columns)]
+            )
     print("\n" + table(["n", "Type", "Mean over NumPy", "Mean over the fastest"], means))
 
 

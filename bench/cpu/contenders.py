@@ -83,7 +83,9 @@ def compact(modules: Path, library: str) -> Contender:
             return None
         if case.operation == "cholesky":
             return column_major_call(module, library, case)
-        identity = np.broadcast_to(np.eye(case.n, dtype=case.a.dtype), case.a.shape[:1] + (case.n,) * 2)
+        identity = np.broadcast_to(
+            np.eye(case.n, dtype=case.a.dtype), case.a.shape[:1] + (case.n,) * 2
+        )
         a = by_columns(np.concatenate([case.a, identity if case.operation == "qr" else case.b], 2))
         if case.operation != "qr":
             return native_call(module, library, case, a, outputs_of(case))

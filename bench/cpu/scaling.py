@@ -40,7 +40,9 @@ def main() -> None:
     threads = int(os.environ.get("SOLVENT_NUM_THREADS") or len(processors))
     cores = min(threads, len({core_of(processor) for processor in processors}))
     print(f"{threads} threads on {cores} physical cores, in float32\n")
-    print("| Case | us a matrix, 1 thread | All threads | Speed-up | Share |\n|---|--:|--:|--:|--:|")
+    print(
+        "| Case | us a matrix, 1 thread | All threads | Speed-up | Share |\n|---|--:|--:|--:|--:|"
+    )
     for operation, n, each in CASES:
         one = microseconds_each(program, operation, n, each, 1)
         many = microseconds_each(program, operation, n, each * threads, threads)

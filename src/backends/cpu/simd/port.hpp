@@ -6,9 +6,7 @@
 #pragma once
 
 #include "backends/cpu/simd/group.hpp"
-#if !defined(SV_SINGLE_LANE)
 #include "backends/cpu/simd/transpose.hpp"
-#endif
 
 namespace solvent::kernels {
 
@@ -18,7 +16,7 @@ class Port {
   template <class E>
   SV_INLINE Port(Worker& worker, const Strided& operand, const Grid<E>& tile)
       : Port(worker, operand, reinterpret_cast<R*>(tile.data), tile.row_step, tile.col_step,
-             sizeof(E) / sizeof(R)) {}
+             Traits<E>::is_complex ? 2 : 1) {}
 
   void load(const Group& group) const;
   void store(const Group& group) const;

@@ -1,7 +1,8 @@
 // Turns `width` registers, each with numbers of one matrix, into registers with a number of each.
 #pragma once
 
-#include <cstring>
+#if !defined(SV_SINGLE_LANE)
+
 #include <utility>
 
 #include "backends/cpu/simd/lanes.hpp"
@@ -110,3 +111,5 @@ class Prefix {
 };
 
 }  // namespace solvent::kernels
+
+#endif
