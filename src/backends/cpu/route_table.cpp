@@ -33,6 +33,7 @@ constexpr auto tiers = std::to_array<Tier>({
     {{.route = "own", .max_size = 40, .max_output_size = 1024}, 2},
     {{.route = "own", .max_size = 64, .max_output_size = 1024}, 3},
     {{.route = "own", .max_size = 80, .max_output_size = 1024}, 4},
+    {{.route = "own", .max_size = 112, .max_output_size = 1024}, 5},
     {{.route = "own", .max_size = 128, .max_output_size = 1024}, 6},
     {{.route = "own", .max_size = 192, .max_output_size = 1024}, 12},
     {{.route = "own", .max_size = 512, .max_output_size = 512, .max_short_side = 32}, 6},
