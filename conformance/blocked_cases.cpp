@@ -29,6 +29,19 @@ void add_on_own_route(const Call& call, const std::vector<Kind>& kinds) {
            "own");
 }
 
+/// Each step's update of the diagonal is just too small to change it.
+void add_nearly_diagonal(Op operation, Index n) {
+  const auto body = [=] {
+    constexpr DType dtype = DType::float32;
+    Matrix a =
+        hermitian_from(scaled(generate(Kind::random, dtype, n, n, 1), 1.3e-4), Triangle::lower);
+    for (Index i = 0; i < n; ++i) a(i, i) = 1.01;
+    run_and_check(
+        on_each_route({operation, dtype, n, n}, {{"nearly diagonal", {rounded(a, dtype)}}}, "own"));
+  };
+  add_test("Blocked", text("nearly_diagonal_", name_of(operation), '_', n), body, "own");
+}
+
 /// A diagonal matrix whose one odd entry comes late.
 void add_late_failures(Op operation, DType dtype, Index n) {
   const auto body = [=] {
@@ -162,6 +175,10 @@ void add_blocked_tests() {
     // Each leaves a triangle for one of the two fused kernels.
     add_on_own_route({Op::lstsq, dtype, middle, 16}, all_kinds());
     add_on_own_route({Op::lstsq, dtype, 60, 4 - Index(turn % 3)}, all_kinds());
+  }
+  for (const Op operation :
+       {Op::cholesky, Op::lu_factor, Op::qr, Op::qr_pivoted, Op::eigh, Op::svd}) {
+    for (const Index n : {192, 256, 512, 1024}) add_nearly_diagonal(operation, n);
   }
   add_on_own_route({Op::lstsq, DType::complex64, 5, 1030}, {Kind::random});
   for (const Op operation : {Op::qr, Op::lstsq, Op::svd}) {

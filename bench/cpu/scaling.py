@@ -2,7 +2,8 @@
 
     python3 bench/cpu/scaling.py [build/solvent]
 
-The share is the speed-up over the number of physical cores that the process may use.
+A virtual machine may show two threads of one core as two cores. So what the cores allow is measured
+too, as the speed-up of as many separate processes with one thread each.
 """
 
 from __future__ import annotations
@@ -11,15 +12,10 @@ import csv
 import os
 import subprocess
 import sys
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
 
 #: Operation, size, and matrices for each thread.
 CASES = [("eigh", 16, 4096), ("svd", 16, 4096), ("eigh", 32, 1024), ("svd", 32, 1024)]
-
-
-def core_of(processor: int) -> str:
-    topology = Path(f"/sys/devices/system/cpu/cpu{processor}/topology/thread_siblings_list")
-    return topology.read_text() if topology.exists() else str(processor)
 
 
 def microseconds_each(program: str, operation: str, n: int, batch: int, threads: int) -> float:
@@ -34,19 +30,26 @@ def microseconds_each(program: str, operation: str, n: int, batch: int, threads:
     return 1000 * float(next(csv.DictReader(done.stdout.splitlines()))["ms"]) / batch
 
 
+def microseconds_apart(program: str, operation: str, n: int, batch: int, processes: int) -> float:
+    with ThreadPoolExecutor(processes) as pool:
+        runs = [
+            pool.submit(microseconds_each, program, operation, n, batch, 1)
+            for _ in range(processes)
+        ]
+    return 1 / sum(1 / run.result() for run in runs)
+
+
 def main() -> None:
     program = sys.argv[1] if len(sys.argv) > 1 else "build/solvent"
-    processors = os.sched_getaffinity(0)
-    threads = int(os.environ.get("SOLVENT_NUM_THREADS") or len(processors))
-    cores = min(threads, len({core_of(processor) for processor in processors}))
-    print(f"{threads} threads on {cores} physical cores, in float32\n")
-    print(
-        "| Case | us a matrix, 1 thread | All threads | Speed-up | Share |\n|---|--:|--:|--:|--:|"
-    )
+    threads = int(os.environ.get("SOLVENT_NUM_THREADS") or len(os.sched_getaffinity(0)))
+    print(f"{threads} threads, in float32\n")
+    print("| Case | us a matrix, 1 thread | Speed-up | Of separate processes | Share |")
+    print("|---|--:|--:|--:|--:|")
     for operation, n, each in CASES:
         one = microseconds_each(program, operation, n, each, 1)
         many = microseconds_each(program, operation, n, each * threads, threads)
-        cells = f"{one:.3g} | {many:.3g} | {one / many:.1f}x | {one / many / cores:.0%}"
+        apart = microseconds_apart(program, operation, n, each, threads)
+        cells = f"{one:.3g} | {one / many:.1f}x | {one / apart:.1f}x | {apart / many:.0%}"
         print(f"| {operation}, {each * threads} x {n} | {cells} |", flush=True)
 
 

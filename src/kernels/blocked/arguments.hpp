@@ -100,7 +100,9 @@ struct TrianglesArguments {
 };
 
 struct PivotedQrArguments {
-  Operand a, tau, permutation, norms;
+  Operand a, tau, permutation;
+  /// Scratch: a real number, an integer and an element for each column.
+  Operand norms, largest, lost;
   int rows, cols;
 };
 

@@ -49,8 +49,15 @@ class CholeskyTile {
 
   SV_INLINE void run() {
     if (t_ == 0) *fault_in_block_ = 0;
-    load();
-    if (!is_whole && place_.col > 0) subtract_finished_tiles();
+    if (!on_diagonal()) {
+      const Strided<T> mirror = factor_.from(first_col_, first_row_);
+      Square::each(factor_.runs_down(), height, rows_, [&](int i, int j) { mirror(i, j) = T(0); });
+    }
+    if (is_whole || place_.col == 0) {
+      load();
+    } else {
+      load_and_subtract();
+    }
     row_.each([&](T& entry, int j) {
       entry = t_ < height ? load_aligned(square_.column(j) + t_) : T(0);
     });
@@ -78,10 +85,6 @@ class CholeskyTile {
   SV_INLINE void load() {
     square_.start(matrix_of(args_.a, place_.matrix).from(first_row_, first_col_), rows_, cols(),
                   on_diagonal());
-    if (!on_diagonal()) {
-      const Strided<T> mirror = factor_.from(first_col_, first_row_);
-      Square::each(factor_.runs_down(), height, rows_, [&](int i, int j) { mirror(i, j) = T(0); });
-    }
     finish_stages();
     if (t_ >= rows_) return;
     unsigned magnitude = on_diagonal() ? magnitude_bits(real(square_.column(t_)[t_])) : 0;
@@ -92,18 +95,30 @@ class CholeskyTile {
     if (!is_finite_magnitude<T>(magnitude)) fault_ = fault_of(not_finite);
   }
 
-  SV_INLINE void subtract_finished_tiles() {
+  /// A joins the sum late, as small products would vanish beside its large entries one by one. It
+  /// does so before the last tile, while the block waits for that anyway.
+  SV_INLINE void load_and_subtract() {
     SquareTile tile(square_);
-    tile.each([](T& entry, T& place) { entry = -load_aligned(&place); });
+    tile.each([](T& entry, T&) { entry = T(0); });
+    const int last = first_col_ - height;
     int ready = 0;
-    tile.add_product(
-        {factor_.from(first_row_, 0), rows_, false}, {factor_.from(first_col_, 0), height, true},
-        first_col_, on_diagonal(), [&](int k) {
-          if (k < ready) return;
-          const int least = k / height + 1;
-          ready = height * min(finished_in(place_.row, least), finished_in(place_.col, least));
-          fence();
-        });
+    SV_NO_UNROLL
+    for (int first = 0; first <= last;) {
+      if (first == last) {
+        load();
+        tile.each([](T& entry, T& place) { entry = entry - load_aligned(&place); });
+      }
+      const int length = first == last ? height : last;
+      tile.add_product(
+          {factor_.from(first_row_, first), rows_, false},
+          {factor_.from(first_col_, first), height, true}, length, on_diagonal(), [&](int k) {
+            if (first + k < ready) return;
+            const int least = (first + k) / height + 1;
+            ready = height * min(finished_in(place_.row, least), finished_in(place_.col, least));
+            fence();
+          });
+      first += length;
+    }
     tile.each([](T entry, T& place) { store_aligned(&place, -entry); });
     sync_block();
   }

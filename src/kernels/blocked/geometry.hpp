@@ -24,6 +24,7 @@ enum class Blocked : int {
 /// Each kernel has at most three modes.
 namespace part {
 inline constexpr int whole = 0, tiled = 1, step = 1;
+inline constexpr int few_reflectors = 0, many_reflectors = 1;
 inline constexpr int eigen = 0, singular = 1, left_singular = 2;
 }  // namespace part
 

@@ -17,6 +17,8 @@ class PivotedQr {
         tau_(columns_of(args.tau, matrix)),
         permutation_(columns_of<int>(args.permutation, matrix)),
         squares_(columns_of<R>(args.norms, matrix)),
+        largest_(columns_of<int>(args.largest, matrix)),
+        lost_(columns_of(args.lost, matrix)),
         room_(shared_.take<R>(warps)),
         best_squares_(shared_.take<R>(groups)),
         best_columns_(shared_.take<int>(groups)) {}
@@ -96,6 +98,31 @@ class PivotedQr {
     return group_sum(total);
   }
 
+  SV_INLINE void note_largest(int j, bool active) const {
+    unsigned peak = 0, row = 0;
+    for (int i = lane(); i < m_; i += lanes) {
+      const unsigned magnitude = magnitude_bits(a_(i, j));
+      row = magnitude > peak ? i : row;
+      peak = max(peak, magnitude);
+    }
+    row = group_max(peak == group_max(peak) ? row : 0);
+    if (!active || lane() != 0) return;
+    largest_(j) = static_cast<int>(row);
+    lost_(j) = T(0);
+  }
+
+  /// entry += x y, by Kahan's summation if `lost` is given.
+  SV_INLINE static void add(T& entry, T x, T y, T* lost) {
+    const T before = entry;
+    if (lost == nullptr) {
+      entry = fma(x, y, before);
+      return;
+    }
+    const T change = fma(x, y, *lost), after = before + change;
+    entry = after;
+    *lost = change - (after - before);
+  }
+
   /// Before the first step, k is -1.
   SV_INLINE void reflect_and_measure(int k, T tau) {
     R best_square = -1;
@@ -103,6 +130,9 @@ class PivotedQr {
     for (int first = k + 1; first < n_; first += groups) {
       const int j = min(first + group_in_block(), n_ - 1);
       const bool active = j == first + group_in_block();
+      if (k < 0) note_largest(j, active);
+      const int original = k < 0 ? j : permutation_(j) - 1,
+                largest = k < 0 ? -1 : largest_(original);
       T weight(0);
       if (k >= 0) {
         const T top = active ? a_(k, j) : T(0);
@@ -112,7 +142,7 @@ class PivotedQr {
         if (active && lane() == 0) a_(k, j) = top - weight;
       }
       const R left = sum_below<R>(k, active, [&](int i) {
-        if (k >= 0) a_(i, j) = fma(-weight, a_(i, k), a_(i, j));
+        if (k >= 0) add(a_(i, j), -weight, a_(i, k), i == largest ? &lost_(original) : nullptr);
         return square(a_(i, j));
       });
       if (k < 0 && active && lane() == 0) squares_(j) = left;
@@ -131,6 +161,10 @@ class PivotedQr {
   Strided<int> permutation_;
   /// Of each whole column, in A's order.
   Strided<R> squares_;
+  /// Likewise, the row of its largest entry at first, and what rounding has lost of that entry:
+  /// small updates would vanish beside it one by one.
+  Strided<int> largest_;
+  Strided<T> lost_;
 
   SharedMemory shared_;
   R *room_, *best_squares_;

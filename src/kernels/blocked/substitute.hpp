@@ -54,12 +54,14 @@ SV_BLOCKED_KERNEL(solvent_substitute, SubstituteArguments) {
   if (args.exchanges > 0) order_rows(args, matrix, order, shared.take<int>(height));
 
   // conj(L) x = b is L conj(x) = conj(b).
+  const auto given = [&](int i, int c) {
+    return conj_if(args.conjugate, b(args.exchanges > 0 ? order[i] : i, c));
+  };
+  // The rows that are only updated join their sums last, as small products would vanish beside a
+  // large entry one by one.
   Slab slab;
-  slab.each([&](T& entry, int i, int c) {
-    const bool inside = i < rows && c < own_cols;
-    entry = inside ? conj_if(args.conjugate, b(args.exchanges > 0 ? order[i] : i, c)) : T(0);
-  });
-  sync_warp();
+  slab.each(
+      [&](T& entry, int i, int c) { entry = i < args.steps && c < own_cols ? given(i, c) : T(0); });
 
   for (int start = 0; start < args.steps; start += depth) {
     finish_stages();
@@ -83,6 +85,12 @@ SV_BLOCKED_KERNEL(solvent_substitute, SubstituteArguments) {
     });
   }
 
+  if (args.steps < rows) {
+    slab.each([&](T& entry, int i, int c) {
+      entry = entry + (i >= args.steps && i < rows && c < own_cols ? given(i, c) : T(0));
+    });
+  }
+  sync_warp();
   slab.each([&](T entry, int i, int c) {
     if (i < rows && c < own_cols) b(i, c) = conj_if(args.conjugate, entry);
   });

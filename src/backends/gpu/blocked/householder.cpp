@@ -59,7 +59,11 @@ struct Reflection {
 
 void reflect(const Job& job, const Level& level, const Reflection& reflection, const Matrices& c) {
   const int height = height_for(level.pieces.height - reflection.first, level.pieces.height);
-  const Plan plan = job.update(Blocked::reflect, height, c.cols);
+  // In smaller matrices, the loss that this mode prevents is well within the accuracy contract.
+  const bool many = height > 128 && level.pieces.tau_stride > 192 && reflection.count >= 32;
+  const Plan plan =
+      job.update(Blocked::reflect, height, c.cols,
+                 many ? kernels::part::many_reflectors : kernels::part::few_reflectors);
   const std::int64_t tiles = divided_up(c.cols, plan.geometry.width());
   job.launch(plan, level.pieces.count * tiles,
              kernels::ReflectArguments{job.settled(), operand(level.a), operand(level.tau),
@@ -137,11 +141,12 @@ void triangularize(const Job& job, const Matrices& a, const Matrices& b, const M
 }
 
 void geqp3(const Job& job, const Matrices& a, const Matrices& tau, const Matrices& permutation) {
-  const Matrices norms = job.scratch(real_of(a.dtype), a.cols, 1);
-  job.launch(
-      job.pivoted_qr(a.rows, a.cols), 1,
-      kernels::PivotedQrArguments{operand(a), operand(tau), operand(permutation), operand(norms),
-                                  static_cast<int>(a.rows), static_cast<int>(a.cols)});
+  const Matrices norms = job.scratch(real_of(a.dtype), a.cols, 1), lost = job.scratch(a.cols, 1);
+  const Matrices largest = job.scratch(DType::int32, a.cols, 1);
+  job.launch(job.pivoted_qr(a.rows, a.cols), 1,
+             kernels::PivotedQrArguments{operand(a), operand(tau), operand(permutation),
+                                         operand(norms), operand(largest), operand(lost),
+                                         static_cast<int>(a.rows), static_cast<int>(a.cols)});
 }
 
 void ormqr(const Job& job, bool adjoint, const Matrices& reflectors, const Matrices& tau,

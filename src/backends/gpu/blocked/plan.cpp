@@ -197,7 +197,7 @@ Plan Planner::panel(Blocked kernel, int height, std::int64_t cols) const {
   return make(kernel, 0, geometry, registers_of_slab(geometry) + (lanes == 8 ? 32 : 0));
 }
 
-Plan Planner::update(Blocked kernel, int height, std::int64_t cols) const {
+Plan Planner::update(Blocked kernel, int height, std::int64_t cols, int mode) const {
   // Few lanes make a reflector's sums cheap, and many make a single column's steps short.
   const bool few_columns = cols <= 8, sums = kernel == Blocked::reflect && !few_columns;
   const int most_for_8 = !sums ? 32 : cols < 64 ? 64 : 128, most_for_16 = sums ? 256 : 128;
@@ -207,7 +207,7 @@ Plan Planner::update(Blocked kernel, int height, std::int64_t cols) const {
   const std::size_t chunk_bytes = kernel == Blocked::reflect && few_columns ? 16 << 10 : 32 << 10;
   geometry.depth = std::clamp<int>(std::bit_floor(chunk_bytes / (height * size_of(dtype_))), 1,
                                    std::min(lanes, 16));
-  return fitted(kernel, 0, geometry, registers_of_slab(geometry));
+  return fitted(kernel, mode, geometry, registers_of_slab(geometry));
 }
 
 int Planner::blocks_sharing(std::int64_t rows, std::int64_t cols, std::int64_t batch) const {

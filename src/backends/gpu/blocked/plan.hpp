@@ -48,7 +48,7 @@ class Planner {
   /// For qr and triangularize.
   Plan panel(Blocked kernel, int height, std::int64_t cols) const;
   /// For substitute and reflect.
-  Plan update(Blocked kernel, int height, std::int64_t cols) const;
+  Plan update(Blocked kernel, int height, std::int64_t cols, int mode = 0) const;
   /// For tridiagonalize and bidiagonalize.
   Plan reduction(Blocked kernel, std::int64_t rows, std::int64_t cols, bool by_steps = false) const;
   /// How many blocks should reduce one matrix. Several need a launch for each step.

@@ -23,7 +23,7 @@ bool are_long(const core::Matrices& reflectors, const core::Matrices& tau) {
 
 bool has_blocked_kernels(const Target& target, Operation operation, DType dtype, std::int64_t m,
                          std::int64_t n) {
-  const auto [shorter, longer] = std::minmax(m, n);
+  const std::int64_t shorter = std::min(m, n), longer = std::max(m, n);
   if (shorter < 1 || longer > INT32_MAX) return false;
   const blocked::Planner planner(target, dtype);
   const auto updates = [&](Blocked kernel, std::int64_t rows) {

@@ -97,17 +97,22 @@ class SquareTile {
   SV_INLINE void add_product(const Factor& a, const Factor& b, int length, bool mirrored,
                              Await await) {
     sync_block();
-    for (int first = -chunk, half = 0; first < length; first += chunk, half = 2 * chunk - half) {
-      if (const int next = first + chunk; next < length) {
+    // One factor that fits the square comes in one piece, which is sooner.
+    const bool at_once = mirrored && length == height;
+    const int step = at_once ? height : chunk;
+    for (int first = -step, half = 2 * chunk; first < length;
+         first += step, half = 2 * chunk - half) {
+      if (const int next = first + step; next < length) {
         await(next);
-        const int cols = min(length - next, +chunk), other = 2 * chunk - half;
-        square_.start<chunk>(a.matrix.from(0, next), a.rows, cols, false, other);
+        const int cols = min(length - next, step), other = 2 * chunk - half;
+        if (at_once) square_.start(a.matrix, a.rows, cols, false);
+        if (!at_once) square_.start<chunk>(a.matrix.from(0, next), a.rows, cols, false, other);
         if (!mirrored)
           square_.start<chunk>(b.matrix.from(0, next), b.rows, cols, false, other + chunk);
       }
       const T* of_a = square_.column(half);
       const T* of_b = square_.column(mirrored ? half : half + chunk);
-      const int count = first < 0 ? 0 : min(length - first, +chunk);
+      const int count = first < 0 ? 0 : min(length - first, step);
       SV_UNROLL_BY(2)
       for (int k = 0; k < count; ++k) {
         add_outer(of_a + k * Square::pitch, a.conjugate, of_b + k * Square::pitch, b.conjugate);

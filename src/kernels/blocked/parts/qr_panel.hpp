@@ -39,7 +39,8 @@ class QrPanel {
         T* line = lines_ + (c * groups + g) % 2 * line_length;
         if (warp == g / groups_per_warp) make_reflector(c, g, line, tau);
         sync_block();
-        slab.reflect(line, conj(line[height]), first_slot(c), c, group_in_block() > g);
+        slab.reflect(line, conj(line[height]), first_slot(c), c, group_in_block() > g,
+                     [](T sum, int) { return sum; });
       }
     }
   }
