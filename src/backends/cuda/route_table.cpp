@@ -117,6 +117,8 @@ constexpr auto variants = std::to_array<VariantRule>({
     // Blocks are formed in double precision, which leaves a margin of accuracy only for these.
     {.routines = reflections, .variant = V::batched, .min_batch = 8, .dtypes = singles},
     {.routines = reflections, .variant = V::unblocked},
+    {.routines = reflections, .variant = V::batched, .max_size = 1024,
+     .dtypes = set_of(DType::float32)},
 
     // syevj and syevjBatched miss the accuracy contract, so they serve only by name.
     {.routines = set_of(R::syevd), .variant = V::XsyevBatched, .min_batch = 2, .max_size = 128},
