@@ -19,6 +19,28 @@ std::string route_of_inv(std::int64_t batch, std::int64_t n) {
   return route;
 }
 
+/// Row-major matrices in which each step's update of the diagonal is just too small to change it.
+std::vector<float> nearly_diagonal(std::int64_t batch, std::int64_t n) {
+  std::vector<float> values(static_cast<std::size_t>(batch * n * n), 2.4e-4F);
+  for (std::int64_t i = 0; i < batch * n; ++i) values[i * n + i % n] = 1.01F;
+  return values;
+}
+
+/// |A - L U| / |A| in eps, for the first matrix. `term(i, k, j)` is L(i, k) U(k, j).
+template <class Term>
+double error_of_factors(const std::vector<float>& a, std::int64_t n, Term term) {
+  double error = 0, norm = 0;
+  for (std::int64_t i = 0; i < n; ++i) {
+    for (std::int64_t j = 0; j < n; ++j) {
+      double rest = a[i * n + j];
+      norm += rest * rest;
+      for (std::int64_t k = 0; k <= std::min(i, j); ++k) rest -= term(i, k, j);
+      error += rest * rest;
+    }
+  }
+  return std::sqrt(error / norm) * 0x1p23;
+}
+
 /// Each case runs in a process of its own, from its start.
 class Simd : public testing::Test {
  protected:
@@ -30,6 +52,44 @@ TEST_F(Simd, ServesSmallMatricesAndLeavesLargeOnesToLapack) {
   EXPECT_EQ(route_of_inv(1000, 16), "own");
   EXPECT_EQ(route_of_inv(1, 100), "vendor");
   EXPECT_EQ(route_of_inv(20, 200), "vendor");
+}
+
+TEST_F(Simd, CholeskyKeepsSmallUpdatesOfTheDiagonal) {
+  constexpr std::int64_t n = 128;
+  for (const std::int64_t batch : {1, 3}) {
+    const std::vector<float> a = nearly_diagonal(batch, n);
+    const std::vector<float> l =
+        cholesky(Queue("cpu"), ConstView(a.data(), {batch, n, n}), {.route = "own"})
+            .to_host<float>();
+    const auto term = [&](auto i, auto k, auto j) { return double{l[i * n + k]} * l[j * n + k]; };
+    EXPECT_LT(error_of_factors(a, n, term), 4);
+  }
+}
+
+TEST_F(Simd, LuKeepsSmallUpdatesOfTheDiagonal) {
+  constexpr std::int64_t n = 126;
+  for (const std::int64_t batch : {1, 3}) {
+    const std::vector<float> a = nearly_diagonal(batch, n);
+    const auto [factors, pivots] =
+        lu_factor(Queue("cpu"), ConstView(a.data(), {batch, n, n}), {.route = "own"});
+    const std::vector<float> lu = factors.to_host<float>();
+    const auto term = [&](auto i, auto k, auto j) {
+      return (i == k ? 1.0 : lu[i * n + k]) * lu[k * n + j];
+    };
+    EXPECT_LT(error_of_factors(a, n, term), 4);
+  }
+}
+
+TEST_F(Simd, SubstitutionKeepsSmallUpdatesOfALargeEntry) {
+  constexpr std::int64_t n = 128;
+  constexpr float small = 2.4e-4F;
+  std::vector<float> l(n * n), b(n, small);
+  std::fill(l.end() - n, l.end(), small);
+  for (std::int64_t i = 0; i < n; ++i) l[i * n + i] = 1;
+  b.back() = 1.01F;
+  const Array x = solve_triangular(Queue("cpu"), ConstView(l.data(), {n, n}),
+                                   ConstView(b.data(), {n, 1}), {.route = "own"});
+  EXPECT_NEAR(x.to_host<float>().back(), b.back() - double{small} * small * (n - 1), 4 * 0x1p-23);
 }
 
 TEST_F(Simd, TakesTheSetThatTheVariableNames) {

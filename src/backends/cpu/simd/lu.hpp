@@ -1,4 +1,4 @@
-// LU with partial pivoting, right-looking by panels, in one column-major tile; and the operations
+// LU with partial pivoting, by panels, in one column-major tile; and the operations
 // that are no more than that. Each matrix has its own pivots, so rows are exchanged under masks.
 #pragma once
 
@@ -7,18 +7,28 @@
 
 namespace solvent::kernels {
 
+/// Right-looking elimination cancels equal rows exactly, but can cost a large entry half an eps at
+/// each real product. Beyond this many steps that could miss the accuracy contract, so a panel's
+/// columns and rows take all their updates at once, as in Crout's method.
+constexpr Index most_eager_steps = is_complex ? 20 : 40;
+
 /// Eliminates the first pivots.rows columns; further ones may be right-hand sides. Unless
 /// `keeps_lower`, the rows of L are left in no useful order. Whatever was not finite stays so.
 [[gnu::noinline]] inline void factor_lu(Tile a, Counts pivots, bool keeps_lower, Verdict& verdict) {
+  const bool defers = pivots.rows > most_eager_steps;
   for (Index first = 0; first < pivots.rows; first += panel) {
     const Index end = min(first + panel, pivots.rows);
     // The last panel takes a few columns that remain with it.
     const Index reach = end == pivots.rows && a.cols <= end + panel ? a.cols : end;
+    if (defers) {
+      subtract_product(a.from(first, 0).left(first), a.from(0, first),
+                       a.left(reach).from(first, first));
+    }
     for (Index k = first; k < end; ++k) {
       pivots(k) = index_of_largest(k, a.rows, [&](Index i) {
         return is_complex ? abs(real(a(i, k))) + abs(imag(a(i, k))) : abs(real(a(i, k)));
       });
-      exchange_rows(a.from(0, keeps_lower ? 0 : first), k, pivots(k), k + 1);
+      exchange_rows(a.from(0, keeps_lower || defers ? 0 : first), k, pivots(k), k + 1);
       const Condition singular = is_zero(a(k, k));
       verdict.fail_if(singular, k + 1);
       const Divisor divisor(select(singular, T(1), a(k, k)));
@@ -29,8 +39,11 @@ namespace solvent::kernels {
     }
     if (reach == a.cols) return;
     const Tile rows = a.block(first, end, end - first, a.cols - end);
+    if (defers) subtract_product(a.from(first, 0).left(first), a.from(0, end), rows);
     solve_lower(a.from(first, first), rows, true);
-    subtract_product(a.block(end, first, a.rows - end, end - first), rows, a.from(end, end));
+    if (defers) continue;
+    subtract_product<Update::by_term>(a.block(end, first, a.rows - end, end - first), rows,
+                                      a.from(end, end));
   }
 }
 

@@ -17,9 +17,13 @@ constexpr int block_cols = register_count / 8;
 /// The columns that a factorization finishes before it updates the rest with a product.
 constexpr Index panel = 4;
 
-/// Terms are taken in order, so that equal rows of a factorization cancel exactly.
-template <bool subtracts, int rows, int cols>
+/// How a product reaches C. Subtracted `by_term`, equal rows of an elimination cancel exactly;
+/// `at_once`, small terms do not vanish one by one beside a large entry.
+enum class Update { replace, by_term, at_once };
+
+template <Update update, int rows, int cols>
 SV_INLINE void multiply_block(const Tile& a, const Tile& b, const Tile& c, Index row, Index col) {
+  constexpr bool subtracts = update == Update::by_term;
   T sums[cols][rows];
   SV_UNROLL
   for (int j = 0; j < cols; ++j) {
@@ -39,36 +43,40 @@ SV_INLINE void multiply_block(const Tile& a, const Tile& b, const Tile& c, Index
   SV_UNROLL
   for (int j = 0; j < cols; ++j) {
     SV_UNROLL
-    for (int i = 0; i < rows; ++i) c(row + i, col + j) = sums[j][i];
+    for (int i = 0; i < rows; ++i) {
+      T& entry = c(row + i, col + j);
+      entry = update == Update::at_once ? entry - sums[j][i] : sums[j][i];
+    }
   }
 }
 
-template <bool subtracts, int cols>
+template <Update update, int cols>
 SV_INLINE void multiply_columns(const Tile& a, const Tile& b, const Tile& c, Index col) {
   Index i = 0;
   for (; i + block_rows <= c.rows; i += block_rows) {
-    multiply_block<subtracts, block_rows, cols>(a, b, c, i, col);
+    multiply_block<update, block_rows, cols>(a, b, c, i, col);
   }
-  for (; i < c.rows; ++i) multiply_block<subtracts, 1, cols>(a, b, c, i, col);
+  for (; i < c.rows; ++i) multiply_block<update, 1, cols>(a, b, c, i, col);
 }
 
-template <bool subtracts>
+template <Update update>
 [[gnu::noinline]] void multiply_tiles(Tile a, Tile b, Tile c) {
   Index j = 0;
   for (; j + block_cols <= c.cols; j += block_cols) {
-    multiply_columns<subtracts, block_cols>(a, b, c, j);
+    multiply_columns<update, block_cols>(a, b, c, j);
   }
-  for (; j < c.cols; ++j) multiply_columns<subtracts, 1>(a, b, c, j);
+  for (; j < c.cols; ++j) multiply_columns<update, 1>(a, b, c, j);
 }
 
 /// C := A B.
 SV_INLINE void multiply(const Tile& a, const Tile& b, const Tile& c) {
-  multiply_tiles<false>(a, b, c);
+  multiply_tiles<Update::replace>(a, b, c);
 }
 
 /// C := C - A B.
+template <Update update = Update::at_once>
 SV_INLINE void subtract_product(const Tile& a, const Tile& b, const Tile& c) {
-  if (a.cols > 0 && c.rows > 0 && c.cols > 0) multiply_tiles<true>(a, b, c);
+  if (a.cols > 0 && c.rows > 0 && c.cols > 0) multiply_tiles<update>(a, b, c);
 }
 
 /// X := L^-1 X. It reads the lower triangle alone, and with `unit` not its diagonal.
