@@ -8,6 +8,7 @@
 #include "backends/cpu/lapack.hpp"
 #include "backends/cpu/per_process.hpp"
 #include "backends/cpu/thread_pool.hpp"
+#include "backends/cpu/workers.hpp"
 
 namespace solvent::cpu {
 namespace {
@@ -52,6 +53,7 @@ constexpr auto product_tiers = std::to_array<Tier>({
 /// matrices.
 std::vector<RouteRule> rules_from(std::span<const Tier> candidates) {
   if (!lapack().ok()) return {{.route = "own"}};
+  guard_forks();
   std::vector<RouteRule> rules;
   for (auto [rule, break_even] : candidates) {
     for (const DType dtype :

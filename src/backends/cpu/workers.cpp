@@ -61,17 +61,6 @@ class Gate {
 
 Gate& gate() { return PerProcess<Gate>::get(); }
 
-/// A fork in the middle of a BLAS call would leave the library's locks held in the child. These
-/// handlers come after the library's own, and so prepare before them.
-void guard_forks() {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, [] {
-    gate();
-    pthread_atfork([] { admitted ? void() : gate().close(); },
-                   [] { admitted ? void() : gate().leave(); }, [] { is_forked_child = true; });
-  });
-}
-
 /// Runs after the program's static destructors, and before the library frees its buffers under
 /// the threads that the program left running.
 [[gnu::destructor]] void finish_calls_at_exit() {
@@ -156,6 +145,17 @@ class HostWorkers final : public core::Workers {
 };
 
 }  // namespace
+
+/// A fork in the middle of a BLAS call would leave the library's locks held in the child. These
+/// handlers come after the library's own, and so prepare before them.
+void guard_forks() {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, [] {
+    gate();
+    pthread_atfork([] { admitted ? void() : gate().close(); },
+                   [] { admitted ? void() : gate().leave(); }, [] { is_forked_child = true; });
+  });
+}
 
 core::Workers& workers() {
   static auto* instance = new HostWorkers;
