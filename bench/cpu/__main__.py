@@ -24,6 +24,7 @@ for variable in ("SOLVENT", "OPENBLAS", "MKL", "OMP"):
     os.environ[f"{variable}_NUM_THREADS"] = "1"
 
 from ..scoreboard.table import digits, table
+from ..usage import exiting_on_errors
 from . import contenders
 from .cases import OPERATIONS, Case, is_right, make_case
 from .contenders import Contender
@@ -142,7 +143,7 @@ def main() -> int:
     arguments = parser.parse_args()
     arguments.size = arguments.size or SIZES[arguments.suite]
     modules = arguments.modules = arguments.modules.resolve()
-    try:
+    with exiting_on_errors(parser, "bench.cpu", target="cpu_contenders"):
         if arguments.suite == "peers":
             run_peers(arguments)
         elif arguments.suite == "numpy":
@@ -150,12 +151,6 @@ def main() -> int:
         else:
             own, vendor = (contenders.solvent(modules, route) for route in ("own", "vendor"))
             run_pair(arguments, own, vendor)
-    except ArithmeticError as error:
-        parser.exit(1, f"bench.cpu: {error}\n")
-    except OSError as error:
-        parser.exit(2, f"bench.cpu: {error}; build the target cpu_contenders, or give --modules\n")
-    except (MemoryError, ValueError) as error:
-        parser.exit(2, f"bench.cpu: {error}\n")
     return 0
 
 

@@ -18,6 +18,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ..scoreboard.table import digits, table
+from ..usage import exiting_on_errors
 from .contenders import Dense, Multiply, Solvent, load_peers
 
 TARGETS = {"SciPy": 2, "Eigen": 1}
@@ -103,14 +104,8 @@ def run(arguments: argparse.Namespace) -> None:
 
 def main() -> int:
     parser = make_parser()
-    try:
+    with exiting_on_errors(parser, "one_core", target="one_core"):
         run(parser.parse_args())
-    except ArithmeticError as error:
-        parser.exit(1, f"one_core: {error}\n")
-    except OSError as error:
-        parser.exit(2, f"one_core: {error}; build the target one_core, or give --modules\n")
-    except (MemoryError, ValueError) as error:
-        parser.exit(2, f"one_core: {error}\n")
     return 0
 
 
