@@ -31,7 +31,7 @@ bool waits_on(core::Stream& stream, const char* name, DType dtype, const char* r
   if (!product) {
     const std::optional<MatrixFunction> named = function_named(name);
     const Operation operation = named ? ops::basis_of(*named) : operation_of(name);
-    const ops::Function function{named.value_or(MatrixFunction{})};
+    const core::MatrixFunctionCall function{named.value_or(MatrixFunction{})};
     expect(is_matrix_type(dtype));
     return ops::route_waits(stream, operation, dtype, route, named ? &function : nullptr);
   }

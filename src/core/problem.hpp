@@ -3,10 +3,18 @@
 #include <array>
 
 #include "core/matrices.hpp"
+#include "solvent/functions.hpp"
 #include "solvent/options.hpp"
 #include "solvent/system.hpp"
 
 namespace solvent::core {
+
+/// One of solvent/functions.hpp, with its own settings.
+struct MatrixFunctionCall {
+  MatrixFunction which;
+  bool rotation = false;
+  Power power{};
+};
 
 /// One checked call of an operation on one run of matrices. Inputs and outputs stand in the order
 /// of the public function's parameters (for lstsq, of LstsqOutputs' members); A is inputs[0].
@@ -25,6 +33,9 @@ struct Problem {
   bool is_upper_triangular = false;
   double rcond = 0;
   double atol = 0;
+  /// If set, this is computed in place of `operation`, on which it is built and whose routes it
+  /// takes.
+  const MatrixFunctionCall* function = nullptr;
 
   DType dtype() const { return inputs[0].dtype; }
   std::int64_t batch() const { return inputs[0].batch; }

@@ -117,6 +117,11 @@ class FusedOperations {
 
   /// Never true for an empty matrix.
   virtual bool serves(Operation operation, DType dtype, std::int64_t m, std::int64_t n) const = 0;
+  /// Whether `run` also takes a problem that poses this function.
+  virtual bool serves_function(MatrixFunction /*function*/, DType /*dtype*/, std::int64_t /*m*/,
+                               std::int64_t /*n*/) const {
+    return false;
+  }
   /// The batch is not empty. Fills every output and the status as linalg.hpp says.
   virtual void run(const Problem& problem) = 0;
 };

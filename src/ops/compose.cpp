@@ -34,7 +34,7 @@ class Chunks {
   Chunks(core::Stream& stream, const Runs& runs, const Route& route)
       : stream_(stream), runs_(runs), route_(route) {
     const Problem& problem = runs.first();
-    const Method& method = method_of(problem, route.function);
+    const Method& method = method_of(problem);
     const std::int64_t matrices = problem.batch() * runs.count();
     const double entries = largest_operand(problem);
     if (core::Workers* workers = stream.workers()) {
@@ -133,7 +133,7 @@ void compose_chunk(core::Call& call, const Problem& problem, const Route& route)
       route.routines->run_at_once(call, problem)) {
     return;
   }
-  const Method& method = method_of(problem, route.function);
+  const Method& method = method_of(problem);
   Steps steps(call, problem, method, route);
   method.compose(steps, problem);
   steps.report();
@@ -154,7 +154,7 @@ void compose(core::Stream& stream, const Runs& runs, const Route& route, const O
       core::fail(ErrorCode::invalid_argument,
                  "{}: the workspace has {} bytes but {} are needed; ask with "
                  "Options::workspace_size",
-                 caller_of(runs.first(), route.function), options.workspace.bytes, needed);
+                 caller_of(runs.first()), options.workspace.bytes, needed);
     }
   }
   core::Call call(stream, options, route.variant);

@@ -1,5 +1,6 @@
 // As LAPACK's sygv: with B = L L^H, the eigenvalues are those of C = L^-1 A L^-H, and V = L^-H Y
 // for C's vectors Y.
+#include "core/combine.hpp"
 #include "ops/function_steps.hpp"
 #include "ops/functions.hpp"
 #include "ops/request.hpp"
@@ -16,6 +17,14 @@ void substitute(Steps& steps, Triangle triangle, Transpose transpose, const Matr
                   .outputs = {x},
                   .triangle = triangle,
                   .transpose = transpose});
+}
+
+/// Where B is ill-conditioned, the errors of C's two triangles cancel only in their mean.
+Matrices hermitian_part(Steps& steps, const Matrices& c) {
+  const Matrices mean = steps.scratch(c.rows, c.cols);
+  steps.copy(c.transposed(), mean, {.conjugate = true});
+  core::combine(steps.context(), {.from = c, .to = mean, .alpha = 0.5, .beta = 0.5});
+  return mean;
 }
 
 // B is what divides, so the records know it as their A, whose scale has an exact root. A follows it
@@ -36,10 +45,11 @@ void compose_eigh_generalized(Steps& steps, const Problem& problem) {
   substitute(steps, Triangle::lower, Transpose::none, factor, c);
   // X L^-H is the transpose of conj(L)^-1 X^T.
   substitute(steps, Triangle::upper, Transpose::adjoint, factor.transposed(), c.transposed());
+  const Matrices hermitian = hermitian_part(steps, c);
 
   const Matrices& v = problem.outputs[1];
-  perform(steps, v.present ? Problem{Operation::eigh, {c}, {w, c}}
-                           : Problem{Operation::eigvalsh, {c}, {w}});
+  perform(steps, v.present ? Problem{Operation::eigh, {hermitian}, {w, c}}
+                           : Problem{Operation::eigvalsh, {hermitian}, {w}});
   steps.fail_overflow(w, like_solution);
   if (v.present) {
     constexpr Rescale like_inverse_root{.halves_of_a = 1};
@@ -52,11 +62,11 @@ void compose_eigh_generalized(Steps& steps, const Problem& problem) {
   steps.store(w, problem.outputs[0], {.rescale = like_solution});
 }
 
-constexpr Function with_vectors{MatrixFunction::eigh_generalized};
-constexpr Function values_alone{MatrixFunction::eigvalsh_generalized};
+constexpr core::MatrixFunctionCall with_vectors{MatrixFunction::eigh_generalized};
+constexpr core::MatrixFunctionCall values_alone{MatrixFunction::eigvalsh_generalized};
 
-Request pencil_request(const Queue& queue, const Function& function, const ConstView& a,
-                       const ConstView& b, const Options& options) {
+Request pencil_request(const Queue& queue, const core::MatrixFunctionCall& function,
+                       const ConstView& a, const ConstView& b, const Options& options) {
   Request request(queue, function, options);
   const std::int64_t n = request.square_matrices("a", a);
   request.expect_fit(request.square_matrices("b", b) == n, n, "rows");
@@ -70,7 +80,7 @@ Request pencil_request(const Queue& queue, const Function& function, const Const
 const Method eigh_generalized_method{
     .compose = compose_eigh_generalized,
     .routines = set_of(Routine::potrf, Routine::trsm, Routine::syevd),
-    .copies = 4,
+    .copies = 5,
     .degree = 1};
 
 }  // namespace ops

@@ -6,27 +6,17 @@
 #include "ops/compose.hpp"
 
 namespace solvent::ops {
-namespace {
-
-template <class Kernels>
-bool serves(const Kernels* kernels, const Problem& part) {
-  return kernels != nullptr && kernels->serves(part.operation, part.dtype(), part.m(), part.n());
-}
-
-}  // namespace
 
 // On our own route, what a plugin has no kernel for goes to its routines.
 void perform(Steps& steps, Problem part) {
   part.status = steps.scratch(DType::int32, 1, 1);
-  core::Stream& stream = steps.context().stream();
-  const bool own = steps.route().is_own();
-  const bool iterates = part.operation == Operation::eigh || part.operation == Operation::eigvalsh;
-  if (own && !(iterates && steps.route().replaces_fused) && serves(stream.fused(), part)) {
+  if (steps.has_fused(part)) {
     steps.run_fused(part);
   } else {
-    core::OwnRoutines* routines = stream.own_routines();
-    compose_chunk(steps.context(), part,
-                  {.routines = own && serves(routines, part) ? routines : nullptr});
+    core::OwnRoutines* routines = steps.context().stream().own_routines();
+    const bool own = steps.route().is_own() && routines != nullptr &&
+                     routines->serves(part.operation, part.dtype(), part.m(), part.n());
+    compose_chunk(steps.context(), part, {.routines = own ? routines : nullptr});
   }
   const Matrices any_entry = part.inputs[0].corner(1, 1);
   steps.judge(Expect::status, any_entry, part.status);

@@ -26,20 +26,17 @@ const Entry& entry_of(MatrixFunction function) {
 
 }  // namespace
 
-const Method& method_of(const Problem& problem, const Function* function) {
-  return function != nullptr ? *entry_of(function->which).method : method_of(problem.operation);
+const Method& method_of(const Problem& problem) {
+  return problem.function != nullptr ? *entry_of(problem.function->which).method
+                                     : method_of(problem.operation);
+}
+
+std::string_view caller_of(const Problem& problem) {
+  return problem.function != nullptr ? name_of(problem.function->which)
+                                     : name_of(problem.operation);
 }
 
 Operation basis_of(MatrixFunction function) { return entry_of(function).basis; }
-
-core::FusedPolar* whole_kernel(const Function& function, core::FusedOperations* fused,
-                               const Problem& problem) {
-  if (function.which != MatrixFunction::polar) return nullptr;
-  auto* kernels = dynamic_cast<core::FusedPolar*>(fused);
-  const bool has =
-      kernels != nullptr && kernels->serves_polar(problem.dtype(), problem.m(), problem.n());
-  return has ? kernels : nullptr;
-}
 
 }  // namespace ops
 

@@ -35,7 +35,8 @@ void remove_reflections(Steps& steps, const Matrices& u, const Decomposition& pa
 /// op(basis) diag(s) op(basis)^H.
 Matrices spectral_product(Steps& steps, const Matrices& basis, bool is_adjoint, const Matrices& s) {
   const Matrices weighted = steps.scratch(basis.rows, basis.cols);
-  const Matrices product = steps.scratch(basis.rows, basis.rows);
+  const std::int64_t order = is_adjoint ? basis.cols : basis.rows;
+  const Matrices product = steps.scratch(order, order);
   steps.copy(basis, weighted);
   steps.scale_columns(is_adjoint ? weighted.transposed() : weighted,
                       as_factors(steps, s, basis.dtype));
@@ -46,23 +47,26 @@ Matrices spectral_product(Steps& steps, const Matrices& basis, bool is_adjoint, 
 
 // A wide A is the transpose of A^T, whose factors stand the other way round.
 void compose_polar(Steps& steps, const Problem& problem) {
-  const bool wide = problem.m() < problem.n();
-  const Matrices u = wide ? problem.outputs[0].transposed() : problem.outputs[0];
-  const Matrices p = wide ? problem.outputs[1].transposed() : problem.outputs[1];
+  const Matrices& a = problem.inputs[0];
+  const bool turned = needs_turning(steps, a);
+  const Matrices u = turned ? problem.outputs[0].transposed() : problem.outputs[0];
+  const Matrices p = turned ? problem.outputs[1].transposed() : problem.outputs[1];
   if (is_empty(u)) {
     if (p.present) steps.fill(p, Outside::zero);
     return;
   }
 
-  const Matrices work = load_tall(steps, problem.inputs[0]);
-  const Decomposition parts = decompose(steps, work, steps.scratch(work.rows, work.cols));
+  const Matrices work = load_copy(steps, turned ? a.transposed() : a);
+  const std::int64_t k = std::min(a.rows, a.cols);
+  const Matrices left = steps.scratch(work.rows, k), right = steps.scratch(k, work.cols);
+  const Decomposition parts = decompose(steps, work, left, right);
   multiply(steps, Transpose::none, parts.u, parts.for_v(true), parts.v, work);
-  if (steps.route().function->rotation) {
+  if (problem.function->rotation) {
     remove_reflections(steps, work, parts);
     multiply(steps, Transpose::none, parts.u, parts.for_v(true), parts.v, work);
   }
   if (p.present) {
-    const bool of_v = (problem.side == Side::right) != wide;
+    const bool of_v = (problem.side == Side::right) != turned;
     const Matrices product =
         spectral_product(steps, of_v ? parts.v : parts.u, of_v && parts.v_is_adjoint, parts.s);
     store_hermitian(steps, product, p, like_a);
@@ -92,7 +96,7 @@ class Polar {
   }
 
  private:
-  Function function_;
+  core::MatrixFunctionCall function_;
   Options options_;
 };
 

@@ -15,7 +15,8 @@ Request::Request(const Queue& queue, Operation operation, const Options& options
   check_options();
 }
 
-Request::Request(const Queue& queue, const Function& function, const Options& options)
+Request::Request(const Queue& queue, const core::MatrixFunctionCall& function,
+                 const Options& options)
     : Operands(name_of(function.which), options),
       queue_(queue),
       operation_(basis_of(function.which)),
@@ -90,10 +91,11 @@ void Request::dispatch(const View& status) {
                    .side = options_.side,
                    .unit_diagonal = options_.unit_diagonal,
                    .rcond = rcond_,
-                   .atol = options_.atol},
+                   .atol = options_.atol,
+                   .function = function_},
                   arguments_, batch_);
   core::Stream& stream = *queue_.stream();
-  const Route route = choose_route(stream, runs.first(), options_.route, function_);
+  const Route route = choose_route(stream, runs.first(), options_.route);
   if (options_.route_taken != nullptr) *options_.route_taken = route.name();
 
   if (options_.workspace_size != nullptr) {
@@ -104,12 +106,6 @@ void Request::dispatch(const View& status) {
   log_route(stream, runs.first(), route);
   if (runs.count() == 0) return;
   if (!route.is_whole) return compose(stream, runs, route, options_);
-  if (function_ != nullptr) {
-    core::FusedPolar* kernel = whole_kernel(*function_, route.fused, runs.first());
-    for (std::int64_t i = 0; i < runs.count(); ++i)
-      kernel->run_polar(runs.at(i), function_->rotation);
-    return;
-  }
   route.fused->run(runs.first());
   for (std::int64_t i = 1; i < runs.count(); ++i) route.fused->run(runs.at(i));
 }

@@ -8,14 +8,12 @@
 
 namespace solvent::ops {
 
-struct Function;
-
 /// One call of a function of linalg.hpp or functions.hpp, which either of its forms then runs.
 class Request : public Operands {
  public:
   Request(const Queue& queue, Operation operation, const Options& options);
   /// `function` must outlive the request.
-  Request(const Queue& queue, const Function& function, const Options& options);
+  Request(const Queue& queue, const core::MatrixFunctionCall& function, const Options& options);
 
   /// Checks `rcond` and `atol`, and gives rcond its default.
   void read_tolerances();
@@ -32,7 +30,7 @@ class Request : public Operands {
 
   const Queue& queue_;
   Operation operation_;
-  const Function* function_ = nullptr;
+  const core::MatrixFunctionCall* function_ = nullptr;
   double rcond_ = 0;
 };
 

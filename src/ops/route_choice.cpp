@@ -15,19 +15,18 @@ namespace {
 
 constexpr std::string_view blocked_name = "own:blocked";
 
-std::string describe(const core::Stream& stream, const Problem& problem, const Function* function) {
-  return fmt::format("{} of {} x ({} x {}) {} on {}", caller_of(problem, function), problem.batch(),
+std::string describe(const core::Stream& stream, const Problem& problem) {
+  return fmt::format("{} of {} x ({} x {}) {} on {}", caller_of(problem), problem.batch(),
                      problem.m(), problem.n(), name_of(problem.dtype()), stream.device_name());
 }
 
 /// The routes that a stream offers for a problem.
 class Offer {
  public:
-  Offer(core::Stream& stream, const Problem& problem, const Function* function = nullptr)
+  Offer(core::Stream& stream, const Problem& problem)
       : stream_(stream),
         problem_(problem),
-        function_(function),
-        method_(method_of(problem, function)),
+        method_(method_of(problem)),
         is_empty_(problem.m() == 0 || problem.n() == 0) {}
 
   std::optional<Route> own() const {
@@ -39,8 +38,9 @@ class Offer {
                              std::max<std::int64_t>(problem_.n(), 1));
     };
     if (serves(fused, problem_.operation)) {
-      const bool has_all =
-          function_ == nullptr || whole_kernel(*function_, fused, problem_) != nullptr;
+      const bool has_all = problem_.function == nullptr ||
+                           fused->serves_function(problem_.function->which, problem_.dtype(),
+                                                  problem_.m(), problem_.n());
       return Route{.fused = fused, .is_whole = !is_empty_ && has_all};
     }
     core::OwnRoutines* routines = stream_.own_routines();
@@ -52,10 +52,8 @@ class Offer {
   /// Our routines in the place of a fused kernel that iterates. They put a whole block on each
   /// matrix, so a small batch ends sooner, unless its matrices are too small to repay the launches.
   std::optional<Route> blocked() const {
-    constexpr std::uint32_t iterating =
-        core::set_of(Operation::eigh, Operation::eigvalsh, Operation::svd, Operation::svdvals);
     core::OwnRoutines* routines = stream_.own_routines();
-    if (routines == nullptr || (iterating & core::set_of(problem_.operation)) == 0 ||
+    if (routines == nullptr || !is_spectral(problem_.operation) ||
         std::min(problem_.m(), problem_.n()) <= 16 || own().value_or(Route{}).fused == nullptr ||
         !routines->serves(problem_.operation, problem_.dtype(), problem_.m(), problem_.n())) {
       return std::nullopt;
@@ -141,7 +139,7 @@ class Offer {
     each_routine([&](Routine routine) {
       if (routines_for(routine).has(routine, problem_.dtype())) return;
       core::fail(ErrorCode::unavailable, "{}: no library has a routine that it needs",
-                 describe(stream_, problem_, function_));
+                 describe(stream_, problem_));
     });
   }
 
@@ -180,27 +178,25 @@ class Offer {
 
   core::Stream& stream_;
   const Problem& problem_;
-  const Function* function_;
   const Method& method_;
   bool is_empty_;
 };
 
-[[noreturn]] void refuse_route(core::Stream& stream, const Problem& problem,
-                               const Function* function, std::string_view name,
+[[noreturn]] void refuse_route(core::Stream& stream, const Problem& problem, std::string_view name,
                                bool from_environment) {
   const char* source = from_environment ? " (from SOLVENT_ROUTE)" : "";
   if (name != "own" && name != blocked_name && !name.starts_with(variant_prefix)) {
     core::fail(ErrorCode::invalid_argument,
-               "{}: unknown route '{}'{}: use own, vendor or vendor:NAME",
-               caller_of(problem, function), name, source);
+               "{}: unknown route '{}'{}: use own, vendor or vendor:NAME", caller_of(problem), name,
+               source);
   }
   const char* reason = name != "own"               ? "no such routine serves this shape"
                        : stream.fused() != nullptr ? "no kernel of ours serves this shape"
                        : stream.is_host()          ? "we have no kernels for this device"
                                                    : "there is no kernel compiler";
   core::fail(ErrorCode::unsupported, "{}: the route '{}'{} cannot serve it, as {}; use {}",
-             describe(stream, problem, function), name, source, reason,
-             fmt::join(Offer(stream, problem, function).names(), ", "));
+             describe(stream, problem), name, source, reason,
+             fmt::join(Offer(stream, problem).names(), ", "));
 }
 
 }  // namespace
@@ -210,43 +206,37 @@ std::string Route::name() const {
   return variant.empty() ? "vendor" : std::string(variant_prefix) + variant;
 }
 
-std::string_view caller_of(const Problem& problem, const Function* function) {
-  return function != nullptr ? name_of(function->which) : name_of(problem.operation);
-}
-
-Route choose_route(core::Stream& stream, const Problem& problem, std::string_view forced,
-                   const Function* function) {
+Route choose_route(core::Stream& stream, const Problem& problem, std::string_view forced) {
   const std::string_view name = forced.empty() ? environment().route : forced;
-  const Offer offer(stream, problem, function);
+  const Offer offer(stream, problem);
   std::optional<Route> route =
       name.empty() || name == "vendor" ? offer.best(!name.empty()) : offer.named(name);
-  if (!route) refuse_route(stream, problem, function, name, forced.empty());
+  if (!route) refuse_route(stream, problem, name, forced.empty());
   if (const std::string_view reason = offer.obstacle(*route); !reason.empty()) {
     core::fail(ErrorCode::unsupported, "{}: a graph cannot capture the route '{}', as {}",
-               describe(stream, problem, function), route->name(), reason);
+               describe(stream, problem), route->name(), reason);
   }
   if (!route->is_own() && problem.batch() > 0) offer.require_routines();
-  route->function = function;
   return std::move(*route);
 }
 
 bool route_waits(core::Stream& stream, Operation operation, DType dtype, std::string_view name,
-                 const Function* function) {
-  Problem problem{.operation = operation};
+                 const core::MatrixFunctionCall* function) {
+  Problem problem{.operation = operation, .function = function};
   problem.inputs[0] = core::Matrices::packed(nullptr, dtype, 1, 1, 1);
-  const Offer offer(stream, problem, function);
+  const Offer offer(stream, problem);
   // Which variants serve depends on the shape, and whether one waits does not.
   const std::optional<Route> route =
       name.starts_with(variant_prefix)
           ? Route{.variant = std::string(name.substr(variant_prefix.size()))}
           : offer.named(name == blocked_name ? "own" : name);
-  if (!route) refuse_route(stream, problem, function, name, false);
+  if (!route) refuse_route(stream, problem, name, false);
   return stream.is_host() || !offer.reason_to_wait(*route).empty();
 }
 
 void log_route(const core::Stream& stream, const Problem& problem, const Route& route) {
   if (!environment().logs) return;
-  std::fprintf(stderr, "solvent: %s: %s\n", describe(stream, problem, route.function).c_str(),
+  std::fprintf(stderr, "solvent: %s: %s\n", describe(stream, problem).c_str(),
                route.name().c_str());
 }
 

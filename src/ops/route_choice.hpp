@@ -7,8 +7,6 @@
 
 namespace solvent::ops {
 
-struct Function;
-
 struct Route {
   /// The "own" route has one of these two, and a vendor route neither.
   core::FusedOperations* fused = nullptr;
@@ -19,8 +17,6 @@ struct Route {
   bool replaces_fused = false;
   /// The NAME of "vendor:NAME", or empty.
   std::string variant{};
-  /// What is computed in place of the problem's operation, if anything: see functions.hpp.
-  const Function* function = nullptr;
 
   bool is_own() const { return fused != nullptr || routines != nullptr; }
   std::string name() const;
@@ -28,15 +24,11 @@ struct Route {
 
 /// The route that is `forced`, else SOLVENT_ROUTE's, else the stream's best. Throws `unsupported`,
 /// with the reason, if it cannot serve the problem or would break a capture.
-Route choose_route(core::Stream& stream, const core::Problem& problem, std::string_view forced,
-                   const Function* function = nullptr);
+Route choose_route(core::Stream& stream, const core::Problem& problem, std::string_view forced);
 
 /// Whether a call on the named route may wait for the stream, or works on the host.
 bool route_waits(core::Stream& stream, Operation operation, DType dtype, std::string_view name,
-                 const Function* function = nullptr);
-
-/// The name of the public function that poses the problem.
-std::string_view caller_of(const core::Problem& problem, const Function* function);
+                 const core::MatrixFunctionCall* function = nullptr);
 
 /// Prints the choice if SOLVENT_LOG is set.
 void log_route(const core::Stream& stream, const core::Problem& problem, const Route& route);

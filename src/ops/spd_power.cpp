@@ -14,7 +14,7 @@ namespace {
 void compose_spd_power(Steps& steps, const Problem& problem) {
   const std::int64_t n = problem.n();
   if (n == 0) return;
-  const Power& power = steps.route().function->power;
+  const Power& power = problem.function->power;
   const Matrices work = steps.scratch(n, n), v = steps.scratch(n, n);
   const Matrices w = steps.scratch(real_of(work.dtype), n, 1), powers = steps.scratch(n, 1);
   const Matrices weighted = steps.scratch(n, n);
@@ -30,8 +30,8 @@ void compose_spd_power(Steps& steps, const Problem& problem) {
   store_hermitian(steps, work, problem.outputs[0]);
 }
 
-Request power_request(const Queue& queue, const Function& function, const ConstView& a,
-                      const Options& options) {
+Request power_request(const Queue& queue, const core::MatrixFunctionCall& function,
+                      const ConstView& a, const Options& options) {
   Request request(queue, function, options);
   const std::int64_t n = request.square_matrices("a", a);
   if (const double exponent = function.power.exponent; !std::isfinite(exponent)) {
@@ -55,13 +55,13 @@ const Method spd_power_method{.compose = compose_spd_power,
 
 void spd_power(const Queue& queue, const ConstView& a, const View& result, const Power& power,
                const Options& options) {
-  const ops::Function function{.which = MatrixFunction::spd_power, .power = power};
+  const core::MatrixFunctionCall function{.which = MatrixFunction::spd_power, .power = power};
   ops::power_request(queue, function, a, options).run({&result});
 }
 
 Array spd_power(const Queue& queue, const ConstView& a, const Power& power,
                 const Options& options) {
-  const ops::Function function{.which = MatrixFunction::spd_power, .power = power};
+  const core::MatrixFunctionCall function{.which = MatrixFunction::spd_power, .power = power};
   return ops::power_request(queue, function, a, options).run_allocating()[0];
 }
 

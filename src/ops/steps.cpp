@@ -193,11 +193,11 @@ void Steps::triangularize(const Matrices& a, const Matrices& b, const Matrices& 
   route_.routines->triangularize(call_, a, b, r, y, records_);
 }
 
-bool Steps::has_fused(const Problem& problem) const {
-  // A route that builds on an operation has asked for it already.
-  return is_fused() ||
-         (route_.is_own() && !route_.replaces_fused &&
-          call_.stream().fused()->serves(problem.operation, dtype_, problem.m(), problem.n()));
+bool Steps::has_fused(const Problem& part) const {
+  core::FusedOperations* fused = call_.stream().fused();
+  if (!route_.is_own() || fused == nullptr) return false;
+  return !(route_.replaces_fused && is_spectral(part.operation)) &&
+         fused->serves(part.operation, part.dtype(), part.m(), part.n());
 }
 
 void Steps::run_fused(const Problem& problem) {

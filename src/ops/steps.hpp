@@ -120,7 +120,7 @@ class Steps {
   /// Whether the route builds on a fused operation.
   bool is_fused() const { return route_.fused != nullptr; }
   /// Whether the route is ours, and the device can run this part of the work as a fused operation.
-  bool has_fused(const Problem& problem) const;
+  bool has_fused(const Problem& part) const;
   void run_fused(const Problem& problem);
 
   bool gesvd_takes_wide() const;

@@ -5,8 +5,6 @@
 namespace solvent {
 namespace ops {
 
-namespace {
-
 Matrices load_copy(Steps& steps, const Matrices& a) {
   const Matrices work = steps.scratch(a.rows, a.cols);
   steps.load(Survey::scale_of_a, a, work);
@@ -14,7 +12,9 @@ Matrices load_copy(Steps& steps, const Matrices& a) {
   return work;
 }
 
-}  // namespace
+bool needs_turning(const Steps& steps, const Matrices& a) {
+  return a.rows < a.cols && (a.rows == 0 || !steps.gesvd_takes_wide());
+}
 
 Matrices load_tall(Steps& steps, const Matrices& a) {
   return load_copy(steps, a.rows < a.cols ? a.transposed() : a);
@@ -49,11 +49,10 @@ Matrices reciprocals(Steps& steps, const Matrices& s) {
 
 namespace {
 
-// A wide A is the transpose of A^T = Vh^T S U^T, so the outputs change places. A routine that takes
-// A itself gets it so: on graded matrices LAPACK's errors can differ tenfold between the two.
+// A wide A is the transpose of A^T = Vh^T S U^T, so the outputs change places.
 void compose_svd(Steps& steps, const Problem& problem) {
   const Matrices &a = problem.inputs[0], &u = problem.outputs[0], &vh = problem.outputs[2];
-  const bool turned = a.rows < a.cols && (a.rows == 0 || !steps.gesvd_takes_wide());
+  const bool turned = needs_turning(steps, a);
   const Matrices left = turned ? vh.transposed() : u, right = turned ? u.transposed() : vh;
 
   const Matrices work = load_copy(steps, turned ? a.transposed() : a);

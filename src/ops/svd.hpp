@@ -16,8 +16,14 @@ struct Decomposition {
   }
 };
 
-/// Loads and conditions A, or A^T if A is wide.
+/// Loads and conditions A.
+Matrices load_copy(Steps& steps, const Matrices& a);
+/// The same, or A^T if A is wide.
 Matrices load_tall(Steps& steps, const Matrices& a);
+
+/// Whether A^T must be decomposed in A's place. A routine that takes a wide A gets it so: on graded
+/// matrices LAPACK's errors can differ tenfold between the two.
+bool needs_turning(const Steps& steps, const Matrices& a);
 
 /// The SVD of `work`, which is destroyed, and is wide only if the routine takes that. Without `u`,
 /// only the values. Without `v`, that is put in scratch memory.

@@ -3,6 +3,7 @@
 #include "backends/cpu/fused.hpp"
 
 #include "backends/cpu/launch.hpp"
+#include "core/orientation.hpp"
 
 namespace solvent::cpu {
 namespace {
@@ -13,26 +14,18 @@ using simd::Job;
 using simd::Method;
 
 void bind_substitution(const Problem& problem, Job& job) {
-  const bool upper = problem.triangle == Triangle::upper;
-  const bool transposed = problem.transpose != Transpose::none;
+  const core::Substitution form = core::substitution_of(problem);
   job.method = Method::substitute;
-  job.a = operand(problem.inputs[0], transposed);
-  job.conjugate = problem.transpose == Transpose::adjoint;
-  job.lower = job.upper = true;
-  if (problem.operation == Operation::cholesky_solve) {
-    job.a = operand(problem.inputs[0], upper);
-    job.conjugate = upper;
-    job.mirror = true;
-  } else if (problem.operation == Operation::solve_triangular) {
-    job.lower = upper == transposed;
-    job.upper = !job.lower;
-    job.unit_lower = job.unit_upper = problem.unit_diagonal;
-  } else {
-    job.extra = operand(problem.inputs[1]);
-    job.b = operand(problem.inputs[2]);
-    job.adjoint = job.unit_upper = transposed;
-    job.unit_lower = !transposed;
-  }
+  job.a = operand(form.factors);
+  job.b = operand(form.b);
+  job.extra = operand(form.pivots);
+  job.lower = form.lower;
+  job.upper = form.upper;
+  job.unit_lower = form.unit_lower;
+  job.unit_upper = form.unit_upper;
+  job.conjugate = form.conjugate;
+  job.mirror = form.mirror;
+  job.adjoint = form.permute_last;
 }
 
 void bind_qr(const Problem& problem, Job& job) {
@@ -42,18 +35,15 @@ void bind_qr(const Problem& problem, Job& job) {
   job.out[1] = std::exchange(job.out[0], {});
 }
 
-/// C op(Q) is (op(Q)^T C^T)^T, and Q^T is conj(Q)^H.
 void bind_reflectors(const Problem& problem, Job& job) {
-  const bool applies = problem.operation == Operation::apply_q;
-  const bool right = applies && problem.side == Side::right;
-  const Transpose transpose = applies ? problem.transpose : Transpose::none;
+  const core::Reflection form = core::reflection_of(problem);
   job.method = Method::apply_q;
   job.a.cols = std::min(problem.m(), problem.n());
-  job.extra = operand(problem.inputs[1]);
-  job.b = operand(problem.inputs[2], right);
-  job.out[0] = operand(problem.outputs[0], right);
-  job.adjoint = (transpose != Transpose::none) != right;
-  job.conjugate = job.adjoint != (transpose == Transpose::adjoint);
+  job.extra = operand(form.tau);
+  job.b = operand(form.c);
+  job.out[0] = operand(form.result);
+  job.adjoint = form.adjoint;
+  job.conjugate = form.conjugate;
 }
 
 /// These work on the tall one of A and A^T.

@@ -6,6 +6,7 @@
 
 #include "backends/gpu/fused_plan.hpp"
 #include "backends/gpu/operand.hpp"
+#include "core/orientation.hpp"
 #include "kernels/fused/arguments.hpp"
 
 namespace solvent::gpu {
@@ -71,40 +72,27 @@ KernelChoice choose_kernel(Operation operation, std::int64_t m, std::int64_t n,
 int flag_if(bool condition, int bits) { return condition ? bits : 0; }
 
 void bind_solve(const Problem& problem, FusedArguments& args) {
-  const bool upper = problem.triangle == Triangle::upper;
-  const bool transposed = problem.transpose != Transpose::none;
-  const int conjugate = flag_if(problem.transpose == Transpose::adjoint, flag::conjugate);
   args.columns = problem.outputs[0].cols;
   args.b = operand(problem.inputs[1]);
-  if (problem.operation == Operation::cholesky_solve) {
-    args.a = operand(problem.inputs[0], upper);
-    args.flags = flag::lower | flag::upper | flag::mirror | flag_if(upper, flag::conjugate);
-  } else if (problem.operation == Operation::solve_triangular) {
-    args.a = operand(problem.inputs[0], transposed);
-    args.flags = conjugate | (upper == transposed ? flag::lower : flag::upper) |
-                 flag_if(problem.unit_diagonal, flag::unit_lower | flag::unit_upper);
-  } else if (problem.operation == Operation::lu_solve) {
-    args.a = operand(problem.inputs[0], transposed);
-    args.extra = operand(problem.inputs[1]);
-    args.b = operand(problem.inputs[2]);
-    args.flags = conjugate | flag::lower | flag::upper |
-                 (transposed ? flag::unit_upper | flag::adjoint : flag::unit_lower);
-  }
+  if (problem.operation == Operation::solve || problem.operation == Operation::inv) return;
+  const core::Substitution form = core::substitution_of(problem);
+  args.a = operand(form.factors);
+  args.b = operand(form.b);
+  args.extra = operand(form.pivots);
+  args.flags = flag_if(form.lower, flag::lower) | flag_if(form.upper, flag::upper) |
+               flag_if(form.unit_lower, flag::unit_lower) |
+               flag_if(form.unit_upper, flag::unit_upper) |
+               flag_if(form.conjugate, flag::conjugate) | flag_if(form.mirror, flag::mirror) |
+               flag_if(form.permute_last, flag::adjoint);
 }
 
-/// C op(Q) is (op(Q)^T C^T)^T, and Q^T is conj(Q)^H.
 void bind_apply_q(const Problem& problem, FusedArguments& args) {
-  const bool applies = problem.operation == Operation::apply_q;
-  const bool right = applies && problem.side == Side::right;
-  const Transpose transpose = applies ? problem.transpose : Transpose::none;
-  const bool transposed = (transpose != Transpose::none) != right;
-  const bool conjugated = transpose == Transpose::adjoint;
-  args.extra = operand(problem.inputs[1]);
-  args.b = operand(problem.inputs[2], right);
-  args.out[0] = operand(problem.outputs[0], right);
-  args.columns = right ? problem.outputs[0].rows : problem.outputs[0].cols;
-  args.flags =
-      flag_if(transposed, flag::adjoint) | flag_if(transposed != conjugated, flag::conjugate);
+  const core::Reflection form = core::reflection_of(problem);
+  args.extra = operand(form.tau);
+  args.b = operand(form.c);
+  args.out[0] = operand(form.result);
+  args.columns = form.result.cols;
+  args.flags = flag_if(form.adjoint, flag::adjoint) | flag_if(form.conjugate, flag::conjugate);
 }
 
 void bind_svd(const Problem& problem, FusedArguments& args) {
@@ -203,6 +191,7 @@ bool FusedKernels::serves(Operation operation, DType dtype, std::int64_t m, std:
 }
 
 void FusedKernels::run(const Problem& problem) {
+  if (problem.function != nullptr) return run_polar(problem);
   FusedArguments args = bind(problem);
   const KernelChoice choice =
       choose_kernel(problem.operation, problem.m(), problem.n(), args.columns);

@@ -3,23 +3,24 @@
 #include <vector>
 
 #include "backends/gpu/kernel_library.hpp"
-#include "core/fused_polar.hpp"
 #include "core/routines.hpp"
 
 namespace solvent::gpu {
 
 /// Our own kernels for whole operations on small matrices.
-class FusedKernels final : public core::FusedOperations, public core::FusedPolar {
+class FusedKernels final : public core::FusedOperations {
  public:
   FusedKernels(KernelLibrary& library, Launcher& launcher)
       : library_(library), launcher_(launcher) {}
 
   bool serves(Operation operation, DType dtype, std::int64_t m, std::int64_t n) const override;
+  bool serves_function(MatrixFunction function, DType dtype, std::int64_t m,
+                       std::int64_t n) const override;
   void run(const core::Problem& problem) override;
-  bool serves_polar(DType dtype, std::int64_t m, std::int64_t n) const override;
-  void run_polar(const core::Problem& problem, bool rotation) override;
 
  private:
+  void run_polar(const core::Problem& problem);
+
   KernelLibrary& library_;
   Launcher& launcher_;
 };

@@ -31,11 +31,12 @@ bool has_polar(const Target& target, DType dtype, std::int64_t m, std::int64_t n
 
 }  // namespace
 
-bool FusedKernels::serves_polar(DType dtype, std::int64_t m, std::int64_t n) const {
-  return has_polar(library_.target(), dtype, m, n);
+bool FusedKernels::serves_function(MatrixFunction function, DType dtype, std::int64_t m,
+                                   std::int64_t n) const {
+  return function == MatrixFunction::polar && has_polar(library_.target(), dtype, m, n);
 }
 
-void FusedKernels::run_polar(const core::Problem& problem, bool rotation) {
+void FusedKernels::run_polar(const core::Problem& problem) {
   const bool left = problem.side == Side::left;
   kernels::FusedArguments args{};
   args.a = operand(problem.inputs[0], left);
@@ -43,7 +44,7 @@ void FusedKernels::run_polar(const core::Problem& problem, bool rotation) {
   args.out[1] = operand(problem.outputs[1], left);
   args.status = operand(problem.status);
   args.batch = problem.batch();
-  args.flags = rotation ? kernels::flag::rotation : 0;
+  args.flags = problem.function->rotation ? kernels::flag::rotation : 0;
   const FusedPlan plan = plan_for(library_.target(), problem.dtype(), problem.n());
   launcher_.launch(library_.get(polar_key | plan.key(), [&plan] { return spec_of(plan); }),
                    plan.blocks_for(args.batch), &args);

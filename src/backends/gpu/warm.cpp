@@ -133,13 +133,11 @@ std::vector<KernelSpec> requested_kernels(const WarmRequest& request, const Targ
       for (const auto& [m, n] : shapes) {
         const std::vector<KernelSpec> fused = fused_kernel_specs(target, operation, dtype, m, n);
         add(fused);
+        if (operation == Operation::svd) add(polar_kernel_specs(target, dtype, m, n));
         // Where both kinds serve, a small batch may take the blocked ones.
         if (fused.empty() || std::max(m, n) > largest_fused_size)
           add(blocked_kernel_specs(target, operation, dtype, m, n));
       }
-    }
-    if (all) {
-      for (const auto& [m, n] : shapes) add(polar_kernel_specs(target, dtype, m, n));
     }
     for (const ProductOperation product : products) {
       if (product == ProductOperation::matmul) {
