@@ -104,6 +104,19 @@ TEST_F(Guard, SinglePrecisionIsRedoneInDouble) {
   });
 }
 
+TEST_F(Guard, TheHostStandsInForRoutinesThatReturnAnError) {
+  on_device(true, [] {
+    for (const Operation operation : {Operation::eigh, Operation::svd}) {
+      const Outcome sound = outcome_of<float>(operation, 9, "..");
+      const Outcome refused = outcome_of<float>(operation, 9, "ee");
+      EXPECT_EQ(refused.statuses, Statuses(2, status::ok));
+      for (std::size_t i = 0; i < sound.values.size(); ++i) {
+        EXPECT_NEAR(refused.values[i], sound.values[i], 1e-3);
+      }
+    }
+  });
+}
+
 TEST_F(Guard, AMatrixKeepsItsBitsWhateverBefallsTheOthers) {
   on_device(true, [] {
     constexpr std::int64_t n = 9;

@@ -121,8 +121,11 @@ int geqrf_batched(Type type, Handle* handle, int m, int n, void** data, int lda,
   });
 }
 
+constexpr int execution_failed = 6;
+
 int syevd(Type type, Handle* handle, int job, int fill, int n, void* data, int lda, void* values,
           void* work, int* info) {
+  if (refuses_to_decompose()) return execution_failed;
   return submit(handle, [&] {
     const char j = letter("NV", job), f = letter("LU", fill);
     const Matrices a{type, data, n, n, lda}, w = vectors(real_of(type), values, n);
@@ -135,6 +138,7 @@ int syevd(Type type, Handle* handle, int job, int fill, int n, void* data, int l
 
 int gesvd(Type type, Handle* handle, char job, int m, int n, void* data, void* values, void* left,
           void* right, void* work, int* info) {
+  if (refuses_to_decompose()) return execution_failed;
   return submit(handle, [&] {
     const Matrices a{type, data, m, n, m}, s = vectors(real_of(type), values, n);
     const Matrices u{type, left, m, job == 'N' ? 0 : job == 'A' ? m : n, m};

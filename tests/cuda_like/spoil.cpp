@@ -40,6 +40,11 @@ void spoil_as(char fault, const Matrices& values, const Matrices& vectors) {
 
 }  // namespace
 
+bool refuses_to_decompose() {
+  const char* letters = std::getenv("STAND_IN_FAULTS");
+  return letters != nullptr && std::strchr(letters, 'e') != nullptr;
+}
+
 char fault_for(const Matrices& a) {
   const char* letters = std::getenv("STAND_IN_FAULTS");
   if (letters == nullptr) return '.';

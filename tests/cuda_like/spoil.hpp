@@ -4,11 +4,14 @@
 //   i  `info` is 1                          m  the values are mirrored, which keeps norm and trace
 //   n  a value is NaN                       l  the (left) vectors are too long by 20 eps
 //   x  the first and the last value's vectors change places
+//   e  wherever it stands, every call returns an error status
 #pragma once
 
 #include "machine/matrices.hpp"
 
 namespace solvent::imitation {
+
+bool refuses_to_decompose();
 
 /// The letter that the matrix's largest entry counts to, so that a matrix always gets the same.
 char fault_for(const emulator::Matrices& a);

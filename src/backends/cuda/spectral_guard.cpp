@@ -81,6 +81,20 @@ bool by_host(Call& call, const Decompositions& p) {
   }
 }
 
+/// An error status of the vendor's may come of one matrix's numbers, or of a size that only this
+/// routine cannot take.
+bool is_plausible(Call& call, const Attempt& attempt, const Decompositions& run) {
+  try {
+    return attempt(call, run);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::device_failure) throw;
+    if (logging()) fmt::print(stderr, "solvent:   {}\n", error.what());
+    // This throws again if the device itself has failed.
+    if (!call.is_query()) call.stream().wait();
+    return false;
+  }
+}
+
 /// `original` is the input, which the attempt destroys in `run`. Empty in a size query.
 std::vector<double> errors_of(Call& call, const Attempt& attempt, bool always_vectors,
                               Decompositions run, const Matrices& original) {
@@ -91,9 +105,23 @@ std::vector<double> errors_of(Call& call, const Attempt& attempt, bool always_ve
     run.u = run.hermitian ? a : call.scratch(a.dtype, a.batch, a.rows, a.cols);
     run.v = run.hermitian ? a : call.scratch(a.dtype, a.batch, a.cols, a.cols);
   }
-  if (!attempt(call, run)) return std::vector(static_cast<std::size_t>(a.batch), HUGE_VAL);
+  if (!is_plausible(call, attempt, run))
+    return std::vector(static_cast<std::size_t>(a.batch), HUGE_VAL);
   run.a = original;
   return measure_errors(call, run, for_values);
+}
+
+bool second_succeeds(Call& call, const Attempt& second, const Decompositions& one,
+                     const Matrices& original) {
+  try {
+    const std::vector<double> errors = errors_of(call, second, false, one, original);
+    const double accepted = one.hermitian ? usual_tolerance(one.a) : gesvd_tolerance(one.a);
+    return !call.is_query() && errors[0] <= accepted;
+  } catch (const Error& error) {
+    // The host needs no room on the device, and has other limits.
+    if (error.code() != ErrorCode::out_of_memory && error.code() != ErrorCode::unsupported) throw;
+    return false;
+  }
 }
 
 /// Returns what did it. A size query goes the longest way.
@@ -106,9 +134,7 @@ const char* redo(Call& call, const Guarded& plan, const Decompositions& one,
     return "our kernels";
   }
   if (plan.second) {
-    const std::vector<double> errors = errors_of(call, plan.second, false, one, original);
-    const double accepted = one.hermitian ? usual_tolerance(one.a) : gesvd_tolerance(one.a);
-    if (!call.is_query() && errors[0] <= accepted) return "a second routine";
+    if (second_succeeds(call, plan.second, one, original)) return "a second routine";
     restore();
   }
   deliver_v(call, one, [&](const Decompositions& p) { return by_host(call, p); });
