@@ -141,9 +141,11 @@ void own_route_replaces_absent_library() {
 void add_for_instruments() {
   const std::vector<Kind> kinds{Kind::random, Kind::rank_deficient};
   if (scale() == Scale::emulator64) {
-    for (const Op operation : {Op::cholesky, Op::solve, Op::eigh, Op::svd, Op::qr}) {
+    for (const Op operation : {Op::cholesky, Op::solve, Op::eigh, Op::svd, Op::qr, Op::pinv}) {
       add_on_own_route({operation, DType::float64, 43, 43}, kinds);
     }
+    add_on_own_route({Op::qr, DType::float64, 1030, 5}, kinds);
+    for (const Index m : {7, 60}) add_on_own_route({Op::lstsq, DType::float64, m, 3}, kinds);
     return;
   }
   add_on_own_route({Op::cholesky, DType::complex128, 170, 170}, kinds);

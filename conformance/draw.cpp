@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "families.hpp"
+#include "function_trial.hpp"
 
 namespace solvent::conformance {
 namespace {
@@ -81,6 +82,11 @@ std::optional<Operation> dense_operation(std::string_view name) {
     if (name_of(operation) == name) return operation;
   }
   return std::nullopt;
+}
+
+std::optional<Operation> routed_operation(std::string_view name) {
+  const std::optional<MatrixFunction> function = function_named(name);
+  return function ? basis_of(*function) : dense_operation(name);
 }
 
 Trial trial_of(const Draw& draw) {

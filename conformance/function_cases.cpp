@@ -12,8 +12,6 @@ namespace {
 using enum DType;
 using enum MatrixFunction;
 
-constexpr std::array all_functions{polar, spd_power, eigh_generalized, eigvalsh_generalized};
-
 std::vector<FunctionCall> modes(const FunctionCall& plain) {
   std::vector<FunctionCall> calls;
   const auto add = [&](PolarForm form, Power power, Triangle triangle = Triangle::lower) {
@@ -123,8 +121,8 @@ std::vector<Member> members_for(const FunctionCall& call, std::size_t first, std
 }
 
 std::vector<std::string> routes_for(const FunctionCall& call, const std::string& kind) {
-  std::vector<std::string> names = allowed_routes(
-      call.is_polar() ? Operation::svd : Operation::eigh, call.dtype, call.m, call.n, 32);
+  std::vector<std::string> names =
+      allowed_routes(basis_of(call.function), call.dtype, call.m, call.n, 32);
   std::erase_if(names, [&](const std::string& name) { return name != kind; });
   return names;
 }

@@ -7,6 +7,16 @@
 
 namespace solvent::conformance {
 
+inline constexpr std::array all_functions{MatrixFunction::polar, MatrixFunction::spd_power,
+                                          MatrixFunction::eigh_generalized,
+                                          MatrixFunction::eigvalsh_generalized};
+
+/// The operation whose routes a function takes.
+inline Operation basis_of(MatrixFunction function) {
+  if (function == MatrixFunction::polar) return Operation::svd;
+  return function == MatrixFunction::eigvalsh_generalized ? Operation::eigvalsh : Operation::eigh;
+}
+
 struct FunctionCall {
   MatrixFunction function;
   DType dtype;

@@ -32,7 +32,10 @@ void full_svd_of_a_long_column() {
     expect(std::abs(value * last_row[0] - 1) < 1e-5, "the last entry comes out as ",
            value * last_row[0]);
   } catch (const Error& error) {
-    if (error.code() != ErrorCode::out_of_memory) throw;
+    // AMD's routines count in 32 bits, and the call says so.
+    const bool refused =
+        error.code() == ErrorCode::unsupported && device_name().starts_with("rocm");
+    if (error.code() != ErrorCode::out_of_memory && !refused) throw;
     throw Skip{error.what()};
   }
 }

@@ -2,6 +2,7 @@
 #include <chrono>
 #include <iostream>
 
+#include "function_trial.hpp"
 #include "searcher.hpp"
 
 namespace solvent::conformance {
@@ -10,6 +11,7 @@ namespace {
 std::vector<std::string> searched_operations() {
   std::vector<std::string> names;
   for (const Operation operation : all_operations()) names.emplace_back(name_of(operation));
+  for (const MatrixFunction function : all_functions) names.emplace_back(name_of(function));
   names.insert(names.end(), {"matmul", "spmm", "sddmm"});
   return names;
 }
@@ -95,7 +97,7 @@ class LongSearch {
   void add(const std::string& operation, DType dtype) {
     for (const std::string& kind : route_kinds()) {
       for (Share& share : shares_) {
-        if (share.route_kind != kind || share.products == dense_operation(operation).has_value())
+        if (share.route_kind != kind || share.products == routed_operation(operation).has_value())
           continue;
         const Subject subject{operation, dtype, kind, share.sizes};
         share.arms.push_back({subject, random_for(subject)});
@@ -141,6 +143,17 @@ void repeat_case(const std::string& name) {
   searcher.report_failures();
 }
 
+void hard_draws() {
+  for (const std::string name :
+       {// A constant A, and a B whose condition is 2e12: one triangle of L^-1 A L^-H is not enough.
+        "eigh_generalized/float64/19x19/own/1/536806198764",
+        // LAPACK's errors on the transpose of one of these are twice the bound.
+        "polar/float64/4x6/vendor/341/205443545263"}) {
+    const std::vector<std::string> kinds = route_kinds();
+    if (std::ranges::count(kinds, parse_draw(name).first.route) > 0) repeat_case(name);
+  }
+}
+
 }  // namespace
 
 void add_search_tests() {
@@ -154,6 +167,7 @@ void add_search_tests() {
       if (instrumented() && !dense_operation(operation)) continue;
       add_test("Search", operation, [=] { quick_search(operation); });
     }
+    if (on_cpu()) add_test("Search", "hard_draws", hard_draws);
   }
 }
 

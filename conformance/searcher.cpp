@@ -48,7 +48,7 @@ Shape similar_shape(Random& random, Shape shape) {
 
 /// Those that the other cases compile, and a few that the seed picks.
 std::vector<Shape> shape_pool(const Subject& subject, bool square) {
-  const std::optional<Operation> operation = dense_operation(subject.operation);
+  const std::optional<Operation> operation = routed_operation(subject.operation);
   std::vector<Shape> pool;
   if (operation) pool = planned_shapes(*operation, subject.dtype, "own");
   std::erase_if(pool, [&](Shape shape) { return sizes_of(shape) != subject.sizes; });
@@ -66,7 +66,7 @@ std::vector<Shape> shape_pool(const Subject& subject, bool square) {
 }
 
 std::optional<Shape> draw_shape(Random& random, const Subject& subject) {
-  const std::optional<Operation> operation = dense_operation(subject.operation);
+  const std::optional<Operation> operation = routed_operation(subject.operation);
   const bool square = operation && Call{*operation, subject.dtype, 0, 0}.needs_square();
   const bool compiles =
       !on_cpu() && subject.route_kind == "own" && (operation || subject.operation == "matmul");
@@ -82,7 +82,7 @@ std::optional<Shape> draw_shape(Random& random, const Subject& subject) {
 /// Half of the vendor's calls take its default, and the others a routine by name.
 std::optional<std::string> draw_route(Random& random, const Subject& subject, Shape shape,
                                       Index batch) {
-  const std::optional<Operation> operation = dense_operation(subject.operation);
+  const std::optional<Operation> operation = routed_operation(subject.operation);
   if (!operation) return subject.route_kind;
   std::vector<std::string> names =
       allowed_routes(*operation, subject.dtype, shape.m, shape.n, batch);
@@ -92,6 +92,12 @@ std::optional<std::string> draw_route(Random& random, const Subject& subject, Sh
   });
   if (names.empty()) return std::nullopt;
   return random.chance(0.5) ? names[0] : random.among(names);
+}
+
+/// A draw that is no dense operation is run and judged at once.
+void run_apart(const Draw& draw) {
+  const std::optional<MatrixFunction> function = function_named(draw.operation);
+  function ? run_function(draw, *function) : run_product(draw);
 }
 
 void show(std::string_view title, const std::vector<Matrix>& matrices, DType dtype) {
@@ -128,7 +134,7 @@ Index Searcher::search(const Subject& subject, Random& random, double work) {
     if (dense_operation(draw.operation)) {
       trials.push_back(trial_of(draw));
     } else {
-      run_product(draw);
+      run_apart(draw);
     }
   }
   run(trials);
@@ -141,7 +147,7 @@ Index Searcher::search(const Subject& subject, Random& random, double work) {
 }
 
 void Searcher::repeat(const Draw& draw, std::optional<Index> member) {
-  if (!dense_operation(draw.operation)) return run_product(draw);
+  if (!dense_operation(draw.operation)) return run_apart(draw);
   Trial trial = trial_of(draw);
   run({&trial, 1});
   if (!member) return check({&trial, 1});

@@ -130,6 +130,10 @@ void large_batch_by_name(const Call& call, Index batch) {
 }
 
 void beyond_32_bits(const Call& call, const std::string& route) {
+  // The host may grant memory that it does not have.
+  if (on_cpu() && std::getenv("SOLVENT_TEST_FILL_DEVICE") == nullptr) {
+    throw Skip{"it takes 24 GiB: set SOLVENT_TEST_FILL_DEVICE=1"};
+  }
   try {
     check_tiled(call, route, (Index{1} << 31) / (call.m * call.n) + 1001);
   } catch (const Error& error) {
@@ -299,6 +303,20 @@ void read_only_inputs(const Call& call) {
   }
 }
 
+void add_tests_beyond_32_bits() {
+  add_test("Huge", "qr_r_float32_own_64x64", [] {
+    beyond_32_bits({Op::qr_r, DType::float32, 64, 64}, "own");
+  });
+  add_test("Huge", "eigh_float32_own_3x3", [] {
+    beyond_32_bits({Op::eigh, DType::float32, 3, 3}, "own");
+  });
+  for (const std::string route : {"own", "vendor"}) {
+    add_test("Huge", text("cholesky_float32_", route, "_32x32"), [=] {
+      beyond_32_bits({Op::cholesky, DType::float32, 32, 32}, route);
+    });
+  }
+}
+
 void add_large_batch_tests() {
   const auto add = [](const Call& call, const std::string& route, Index batch) {
     add_test(
@@ -327,6 +345,7 @@ void add_large_batch_tests() {
     if (operation != Op::cholesky && (batched || on_cpu())) add(call, "vendor", 65537);
   }
   add_test("Huge", "far_strides", far_strides_in_each_operation);
+  add_tests_beyond_32_bits();
   if (on_cpu()) return;
   for (const Op operation : {Op::cholesky, Op::solve, Op::qr_r, Op::eigh, Op::svd}) {
     add_test(
@@ -342,17 +361,6 @@ void add_large_batch_tests() {
   // More than one chunk, and more blocks than a grid's second dimension could count.
   for (const Op operation : {Op::cholesky, Op::solve, Op::qr, Op::lstsq, Op::eigh, Op::svd}) {
     add({operation, DType::float32, 41, 41}, "own", 65537);
-  }
-  add_test("Huge", "qr_r_float32_own_64x64", [] {
-    beyond_32_bits({Op::qr_r, DType::float32, 64, 64}, "own");
-  });
-  add_test("Huge", "eigh_float32_own_3x3", [] {
-    beyond_32_bits({Op::eigh, DType::float32, 3, 3}, "own");
-  });
-  for (const std::string route : {"own", "vendor"}) {
-    add_test("Huge", text("cholesky_float32_", route, "_32x32"), [=] {
-      beyond_32_bits({Op::cholesky, DType::float32, 32, 32}, route);
-    });
   }
 }
 

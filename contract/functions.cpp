@@ -104,18 +104,24 @@ WideReal raised(const Power& power, WideReal value) {
 /// About how far the power moves when a matrix with the eigenvalues `w` moves by `step`.
 WideReal reach(const Power& power, const std::vector<WideReal>& w, WideReal step) {
   std::vector<WideReal> powers;
-  WideReal most = 0;
+  // The step may also be shared among all eigenvalues, which moves the roots of zeros further.
+  const WideReal share = step / std::sqrt(WideReal(w.size()));
+  WideReal most = 0, together = 0;
   for (const WideReal value : w) {
     const WideReal own = raised(power, value);
-    most = std::max({most, std::abs(raised(power, value + step) - own),
-                     std::abs(raised(power, value - step) - own)});
+    const auto moved = [&](WideReal by) {
+      return std::max(std::abs(raised(power, value + by) - own),
+                      std::abs(raised(power, value - by) - own));
+    };
+    most = std::max(most, moved(step));
+    together = std::hypot(together, moved(share));
     for (std::size_t j = 0; j < powers.size(); ++j) {
       const WideReal gap = std::abs(value - w[j]);
       if (gap > step) most = std::max(most, std::abs(own - powers[j]) * step / gap);
     }
     powers.push_back(own);
   }
-  return most;
+  return std::max(most, together);
 }
 
 std::vector<Measure> power_errors(const FunctionProblem& problem, const Matrix& x) {
@@ -240,8 +246,13 @@ Outputs lapack_composition(const FunctionProblem& problem) {
   }
   const Matrix factor = by(Operation::cholesky, {problem.inputs[1]})[0];
   const Matrix half = by(Operation::solve_triangular, {factor, problem.inputs[0]})[0];
-  const Outputs parts =
-      by(Operation::eigh, by(Operation::solve_triangular, {factor, transposed(half)}));
+  Matrix c = by(Operation::solve_triangular, {factor, transposed(half)})[0];
+  // The mean of the two triangles is as accurate as sygst's one.
+  const Matrix adjoint = transposed(c);
+  for (Index i = 0; i < c.rows(); ++i) {
+    for (Index j = 0; j < c.cols(); ++j) c(i, j) = c(i, j) / 2.0 + adjoint(i, j) / 2.0;
+  }
+  const Outputs parts = by(Operation::eigh, {rounded(c, problem.dtype)});
   return {parts[0], by(Operation::solve_triangular, {factor, parts[1]}, Transpose::adjoint)[0]};
 }
 
