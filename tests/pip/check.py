@@ -2,6 +2,7 @@
 
 import importlib.metadata
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -68,6 +69,21 @@ def check_command():
         command("cholesky", folder / "a.npy", "--device=cpu", status=1)
 
 
-check_package()
-check_module()
-check_command()
+def check_extra(extra):
+    """NVIDIA's wheels are preferred to a toolkit, and compile a kernel without a card."""
+    backends = json.loads(command("doctor", "--json"))["backends"]
+    (cuda,) = [backend for backend in backends if backend["name"] == "cuda"]
+    libraries = {library["name"]: library for library in cuda["libraries"]}
+    for name in ("NVRTC", "cuBLAS", "cuBLASLt", "cuSOLVER", "cuSPARSE"):
+        assert Path(libraries[name]["path"]).is_relative_to(PREFIX), libraries[name]
+    assert "cuda" + libraries["NVRTC"]["version"].partition(".")[0] == extra
+    with tempfile.TemporaryDirectory() as os.environ["SOLVENT_CACHE_DIR"]:
+        command("warm", "--arch=sm_90", "--op=cholesky", "--dtype=float32", "--size=3")
+
+
+if len(sys.argv) > 1:
+    check_extra(sys.argv[1])
+else:
+    check_package()
+    check_module()
+    check_command()

@@ -156,7 +156,9 @@ def test_every_function_compiles_whole(device):
 
     def program(inputs):
         results = [function(*given) for function, given in zip(functions, inputs)]
-        return results, linalg.matrix_rank(inputs[0][0], rtol=0.5), linalg.lu_factor(inputs[0][0])
+        a = inputs[0][0]
+        ranks = linalg.matrix_rank(a, rtol=0.5), linalg.matrix_rank(a.flatten())
+        return results, ranks, linalg.lu_factor(a)
 
     compiled = torch.compile(program, fullgraph=True, backend="aot_eager")
     found, expected = compiled(inputs), program(inputs)

@@ -151,7 +151,10 @@ def matrix_rank(
         raise ValueError("`tol` and `rtol` can't be both set.")
     library, array = gather_one(A)
     if array.ndim < 2:
-        return finish(int((library.operable(array) != 0).any()), 0, return_status)
+        nonzero = (library.operable(array) != 0).any()
+        # NumPy gives an int, which a compiler could not trace.
+        is_numpy = isinstance(nonzero, np.bool_)
+        return finish(int(nonzero) if is_numpy else nonzero * 1, 0, return_status)
     if tol is None and rtol is None and not hermitian:
         rank, status = execute(library, _DEFAULT_RANK, return_status, array)
         return finish(library.widen_ranks(rank), status, return_status)
