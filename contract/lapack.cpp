@@ -41,14 +41,14 @@ void* open_lapack() {
   return open_first(found);
 }
 
-/// A column-major array in LAPACK's precision.
+/// A column-major array in LAPACK's precision. OpenBLAS may read a column past the last.
 struct Buffer {
   Buffer(DType type, Index row_count, Index col_count = 1)
       : dtype(type),
         rows(row_count),
         cols(col_count),
         leading(int(std::max<Index>(rows, 1))),
-        bytes(std::size_t(leading * std::max<Index>(cols, 1)) * size_of(type)) {}
+        bytes(std::size_t(leading * (cols + 1)) * size_of(type)) {}
   Buffer(DType type, const Matrix& a) : Buffer(type, a.rows(), a.cols()) { store(a, view()); }
 
   View view() { return {bytes.data(), dtype, {rows, cols}, {1, leading}}; }

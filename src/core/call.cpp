@@ -62,8 +62,11 @@ void* Call::scratch(std::size_t bytes) {
 }
 
 Matrices Call::scratch(DType dtype, std::int64_t batch, std::int64_t rows, std::int64_t cols) {
-  return Matrices::packed(scratch(byte_count(dtype, {batch, rows, cols})), dtype, batch, rows,
-                          cols);
+  // OpenBLAS's complex gemv reads one step past a row of a matrix, so into a further column.
+  const bool overread = stream_.is_host() && is_complex(dtype) && cols > 1;
+  const std::size_t spare = overread ? byte_count(dtype, {rows}) : 0;
+  return Matrices::packed(scratch(byte_count(dtype, {batch, rows, cols}) + spare), dtype, batch,
+                          rows, cols);
 }
 
 std::size_t Call::peak_bytes() const { return peak_ == 0 ? 0 : peak_ + alignment; }

@@ -72,8 +72,12 @@ constexpr long long bytes_per_start = 64 << 10;
 }  // namespace
 
 HostMirror::HostMirror(Stream& stream, std::span<kernels::Block* const> blocks) : stream_(stream) {
+  // LAPACK may read a column past a matrix: see Call::scratch.
+  long long spare = 0;
   for (const kernels::Block* block : blocks) {
-    if (has_entries(*block)) on_device_.push_back(*block);
+    if (!has_entries(*block)) continue;
+    on_device_.push_back(*block);
+    if (block->cols > 1) spare = std::max(spare, block->rows * block->element_bytes);
   }
   std::ranges::sort(on_device_, {}, [](const auto& block) { return Stretches(block).begin(); });
   for (const kernels::Block& block : on_device_) {
@@ -85,7 +89,7 @@ HostMirror::HostMirror(Stream& stream, std::span<kernels::Block* const> blocks) 
   }
   for (Region& region : regions_) {
     // Left uninitialised, the pages of wide gaps are never committed.
-    const auto bytes = static_cast<std::size_t>(region.end - region.begin);
+    const auto bytes = static_cast<std::size_t>(region.end - region.begin + spare);
     region.current = std::make_unique_for_overwrite<std::byte[]>(bytes);
     region.original = std::make_unique_for_overwrite<std::byte[]>(bytes);
   }

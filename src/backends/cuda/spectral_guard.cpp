@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdio>
 
+#include "backends/cuda/session.hpp"
 #include "core/combine.hpp"
 #include "core/fail.hpp"
 #include "core/staging.hpp"
@@ -144,6 +145,8 @@ const char* redo(Call& call, const Guarded& plan, const Decompositions& one,
 }  // namespace
 
 void guard(Call& call, const Guarded& plan, const Decompositions& all) {
+  // A library that cannot start is an error of the call, and no reason to redo each matrix.
+  Solver(call, "Create").handle();
   in_scoped_runs(call, all.a.batch, plan.run_limit, [&](std::int64_t first, int count) {
     const Decompositions run = all.slice(first, count);
     const Matrices original = copy_of(call, run.a);
