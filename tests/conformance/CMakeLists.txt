@@ -4,6 +4,8 @@ target_link_libraries(solvent_conformance_cases PUBLIC solvent_cases solvent_for
 cmake_path(SET data NORMALIZE ${PROJECT_SOURCE_DIR}/../shared/data)
 set_source_files_properties(data_test.cpp PROPERTIES COMPILE_DEFINITIONS
                                                      SOLVENT_TEST_DATA="${data}")
+set_source_files_properties(lifetime_test.cpp PROPERTIES COMPILE_DEFINITIONS
+                            SOLVENT_TEST_LINKED=$<BOOL:${SOLVENT_LINK_VENDORS}>)
 
 # The second brings AddressSanitizer's run time, which the emulator's kernels then use.
 foreach(program solvent_conformance solvent_conformance_asan)

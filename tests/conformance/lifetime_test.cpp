@@ -250,6 +250,7 @@ class RealCuda : public Lifetime {
 
   /// The jobs must be served by an installation that has only the files that begin like these.
   static void expect_to_manage_with(std::initializer_list<std::string_view> kept) {
+    if (SOLVENT_TEST_LINKED) GTEST_SKIP() << "a linked library cannot be absent";
     const fs::path folder = testing::TempDir() + text("solvent-libraries-", getpid());
     if (!is_new_process()) {
       fs::create_directory(folder);
