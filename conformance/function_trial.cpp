@@ -94,8 +94,7 @@ std::string function_fault(const FunctionTrial& trial, std::size_t index) {
       judge({call.function, call.dtype, member.inputs, call.form, call.power}, outputs);
   const Measure& worst = verdict.worst();
   const double eps = epsilon_of(call.dtype);
-  record(name_of(call.function), call.dtype, trial.route, worst.error / eps,
-         worst.error / worst.bound);
+  record(name_of(call.function), call.dtype, trial.route, member.inputs[0], verdict);
   if (!verdict.ok() || std::isinf(worst.error)) {
     return text("the ", worst.name, " is ", worst.error / eps, " eps, over ", worst.bound / eps);
   }

@@ -29,21 +29,25 @@ void record(std::string_view operation, DType dtype, const std::string& route, d
   worst = {std::max(worst.error, error), std::max(worst.ratio, ratio), worst.count + 1};
 }
 
-void record(const Problem& problem, const std::string& route, const Verdict& verdict) {
+void record(std::string_view operation, DType dtype, const std::string& route, const Matrix& a,
+            const Verdict& verdict, bool truncated) {
   Worst worst;
-  // A cutoff that the caller raised makes an error on purpose.
-  const bool truncated = problem.options.rcond.has_value() || problem.options.atol > 0;
   // Rounding alone never takes LAPACK so far: a number has left the range of the type.
-  const Matrix& a = problem.inputs.at(0);
-  const double widest_bound =
-      1000 * epsilon_of(problem.dtype) * double(std::max(a.rows(), a.cols()));
+  const double widest_bound = 1000 * epsilon_of(dtype) * double(std::max(a.rows(), a.cols()));
   for (const Measure& measure : verdict.measures) {
     if (std::isinf(measure.bound)) continue;
     if (!truncated && measure.bound <= widest_bound)
-      worst.error = std::max(worst.error, measure.error / epsilon_of(problem.dtype));
+      worst.error = std::max(worst.error, measure.error / epsilon_of(dtype));
     worst.ratio = std::max(worst.ratio, measure.error / measure.bound);
   }
-  record(name_of(problem.operation), problem.dtype, route, worst.error, worst.ratio);
+  record(operation, dtype, route, worst.error, worst.ratio);
+}
+
+void record(const Problem& problem, const std::string& route, const Verdict& verdict) {
+  // A cutoff that the caller raised makes an error on purpose.
+  const bool truncated = problem.options.rcond.has_value() || problem.options.atol > 0;
+  record(name_of(problem.operation), problem.dtype, route, problem.inputs.at(0), verdict,
+         truncated);
 }
 
 void record_lapack(const Problem& problem, std::vector<Measure> measures) {
