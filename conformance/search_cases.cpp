@@ -148,7 +148,12 @@ void hard_draws() {
        {// A constant A, and a B whose condition is 2e12: one triangle of L^-1 A L^-H is not enough.
         "eigh_generalized/float64/19x19/own/1/536806198764",
         // LAPACK's errors on the transpose of one of these are twice the bound.
-        "polar/float64/4x6/vendor/341/205443545263"}) {
+        "polar/float64/4x6/vendor/341/205443545263",
+        // Clustered and huge: scaled by a power of two, LAPACK's error on one of these may pass the
+        // bound.
+        "svd/complex128/3x3/vendor/75/39454182577",
+        // Repeated rows make nearly parallel reflectors.
+        "svd/complex64/96x53/vendor/13/506236484967"}) {
     const std::vector<std::string> kinds = route_kinds();
     if (std::ranges::count(kinds, parse_draw(name).first.route) > 0) repeat_case(name);
   }

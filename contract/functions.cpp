@@ -218,7 +218,11 @@ Matrix from_spectrum(DType dtype, const Matrix& values, const Matrix& vectors) {
 }
 
 Outputs lapack_polar(const FunctionProblem& problem) {
-  const Matrix& a = problem.inputs[0];
+  // LAPACK has no polar. Its singular values might overflow where P does not, so A is brought
+  // near 1.
+  const WideReal size = norm(problem.inputs[0]);
+  const double scale = std::ldexp(1.0, size > 0 ? std::clamp(std::ilogb(size), -1000, 1000) : 0);
+  const Matrix a = rounded(scaled(problem.inputs[0], 1 / scale), problem.dtype);
   const Index k = std::min(a.rows(), a.cols());
   Outputs parts = lapack_answer({Operation::svd, problem.dtype, {a}},
                                 {Matrix(a.rows(), k), Matrix(k, 1), Matrix(k, a.cols())});
@@ -227,9 +231,9 @@ Outputs lapack_polar(const FunctionProblem& problem) {
     for (Index i = 0; i < k; ++i) x(i, k - 1) *= -1;
     s(k - 1) *= -1;
   }
-  return {
-      rounded(x * parts[2], problem.dtype),
-      from_spectrum(problem.dtype, s, problem.form.side == Side::right ? transposed(parts[2]) : x)};
+  return {rounded(x * parts[2], problem.dtype),
+          from_spectrum(problem.dtype, scaled(s, scale),
+                        problem.form.side == Side::right ? transposed(parts[2]) : x)};
 }
 
 Outputs lapack_composition(const FunctionProblem& problem) {

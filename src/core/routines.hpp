@@ -80,6 +80,8 @@ class Routines {
                      const Matrices& info) = 0;
   /// Whether gesvd also takes m < n, with `u` m x m, and V^H (m x n or n x n) in `v`.
   virtual bool gesvd_takes_wide() const { return false; }
+  /// Whether gesvd is LAPACK's own for this shape, and so brings a matrix into range by itself.
+  virtual bool gesvd_scales(std::int64_t /*m*/, std::int64_t /*n*/) const { return false; }
   /// For m >= n; destroys `a`. `u` (m x n or m x m) and `v` (n x n) are both present or both
   /// absent. Returns true if `v` received V^H, false if it received V.
   virtual bool gesvd(Call& call, const Matrices& a, const Matrices& s, const Matrices& u,

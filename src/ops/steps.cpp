@@ -2,6 +2,8 @@
 
 #include <vector>
 
+#include "kernels/scalar.hpp"
+
 namespace solvent::ops {
 namespace {
 
@@ -206,6 +208,18 @@ void Steps::run_fused(const Problem& problem) {
 
 bool Steps::gesvd_takes_wide() const {
   return !is_fused() && routines_for(Routine::gesvd).gesvd_takes_wide();
+}
+
+void Steps::leave_scaling_to_gesvd(const Matrices& work) {
+  if (call_.is_query() || !call_.stream().is_host() || route_.is_own() || is_empty(work) ||
+      real_of(dtype_) != DType::float64 ||
+      !routines_for(Routine::gesvd).gesvd_scales(work.rows, work.cols)) {
+    return;
+  }
+  for (kernels::Record& record : std::span(records_, static_cast<std::size_t>(batch_))) {
+    if (record.peak[0] < kernels::magnitude_bits(0x1p1000))
+      record.peak[0] = kernels::magnitude_bits(1.0);
+  }
 }
 
 bool Steps::may_read_before(Routine routine) const {

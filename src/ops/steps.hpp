@@ -124,6 +124,9 @@ class Steps {
   void run_fused(const Problem& problem);
 
   bool gesvd_takes_wide() const;
+  /// Between load and condition. LAPACK's SVD drops couplings of up to 50 eps, and at another scale
+  /// it drops other ones. So it gets `work` as the caller gave it, unless a norm might overflow.
+  void leave_scaling_to_gesvd(const Matrices& work);
 
   /// Whether reading on the host costs nothing that `routine` would not: it waits anyway.
   bool may_read_before(Routine routine) const;

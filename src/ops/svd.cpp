@@ -55,7 +55,10 @@ void compose_svd(Steps& steps, const Problem& problem) {
   const bool turned = needs_turning(steps, a);
   const Matrices left = turned ? vh.transposed() : u, right = turned ? u.transposed() : vh;
 
-  const Matrices work = load_copy(steps, turned ? a.transposed() : a);
+  const Matrices work = steps.scratch(left.rows, right.cols);
+  steps.load(Survey::scale_of_a, turned ? a.transposed() : a, work);
+  steps.leave_scaling_to_gesvd(work);
+  steps.condition();
   const Decomposition parts =
       decompose(steps, work, steps.work_for(left), steps.scratch(right.rows, right.cols));
   steps.store(parts.u, left);

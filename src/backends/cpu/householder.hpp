@@ -177,12 +177,14 @@ class Householder {
   /// The reflectors' product is I - V T V^H, for an upper triangle T.
   void apply_block(const Matrix& v, const T* tau, bool adjoint, const Factor& c) const {
     const Index count = v.cols;
-    const Matrix overlaps{right_.data, count, count, count}, w = overlaps.left(c.cols());
+    const Matrix w{right_.data, count, c.cols(), count};
     std::array<T, block * block> entries{};
+    std::array<T, block> overlaps{};
     const Matrix t{entries.data(), count, count, block};
-    project(v, {v}, overlaps);
     for (Index j = 0; j < count; ++j) {
-      Products::multiply(t.top(j).left(j), &overlaps(0, j), &t(0, j));
+      // Not by the BLAS, whose one long sum errs too much where reflectors are nearly parallel.
+      Products::multiply_adjoint(v.from(j, 0).left(j), &v(j, j), overlaps.data());
+      Products::multiply(t.top(j).left(j), overlaps.data(), &t(0, j));
       for (Index i = 0; i < j; ++i) t(i, j) *= -tau[j];
       t(j, j) = tau[j];
     }

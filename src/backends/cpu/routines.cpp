@@ -87,6 +87,11 @@ void for_each_with_work(Call& call, const Matrices& a, int64_t least, Routine ro
 /// Our reductions go by blocks, and so stand in where LAPACK's do: beyond these many reflectors.
 constexpr int64_t most_unblocked = 32, most_unblocked_in_qr = 128;
 
+/// LAPACK treats a wide matrix otherwise, and begins a tall one with QR.
+bool suits_our_bidiagonalization(int64_t m, int64_t n) {
+  return n > most_unblocked && m >= n && 6 * m < 11 * n;
+}
+
 /// Divide and conquer, and QR iteration for a matrix on which that does not converge.
 class Svd {
  public:
@@ -98,9 +103,7 @@ class Svd {
         job_(!u.present                              ? 'N'
              : u.cols == a.rows && vh.rows == a.cols ? 'A'
                                                      : 'S'),
-        // LAPACK treats a wide matrix otherwise, and begins a tall one with QR.
-        reductions_(call, a.dtype, a.rows,
-                    a.cols > most_unblocked && a.rows >= a.cols && 6 * a.rows < 11 * a.cols) {
+        reductions_(call, a.dtype, a.rows, suits_our_bidiagonalization(a.rows, a.cols)) {
     const auto [shorter, longer] = std::minmax(a.rows, a.cols);
     const auto m = static_cast<double>(longer), n = static_cast<double>(shorter);
     const double reals = u.present ? std::max(5 * n * n + 5 * n, 2 * n * (m + n) + n) : 7 * n;
@@ -296,6 +299,9 @@ class LapackRoutines final : public core::Routines {
   }
 
   bool gesvd_takes_wide() const override { return true; }
+  bool gesvd_scales(int64_t m, int64_t n) const override {
+    return !suits_our_bidiagonalization(m, n);
+  }
   bool gesvd(Call& call, const Matrices& a, const Matrices& s, const Matrices& u, const Matrices& v,
              const Matrices& infos) override {
     for_each(call, a.batch, infos, Svd(call, a, s, u, v));
