@@ -18,6 +18,17 @@ constexpr std::uint32_t set_of(Enum... members) {
 }
 inline constexpr std::uint32_t everything = ~0U;
 
+constexpr bool is_spectral(Operation operation) {
+  return operation == Operation::eigh || operation == Operation::eigvalsh ||
+         operation == Operation::svd || operation == Operation::svdvals;
+}
+
+/// Whether the route "own:blocked" may take this from a fused kernel. A smaller matrix does not
+/// repay its launches.
+constexpr bool suits_blocked_route(Operation operation, std::int64_t m, std::int64_t n) {
+  return is_spectral(operation) && m > 16 && n > 16;
+}
+
 /// A row of a back end's route table. The first row that matches a call, and whose route can
 /// serve it, is taken; if there is none, the plain "vendor" route is.
 struct RouteRule {

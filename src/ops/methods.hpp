@@ -30,12 +30,6 @@ extern const Method cholesky_method, cholesky_solve_method, lu_factor_method, lu
     qr_reflectors_method, form_q_method, apply_q_method, lstsq_method, pinv_method,
     matrix_rank_method, eigh_method, svd_method, svdvals_method, qr_pivoted_method;
 
-/// The operations that "own:blocked" takes from the fused kernels.
-constexpr bool is_spectral(Operation operation) {
-  return operation == Operation::eigh || operation == Operation::eigvalsh ||
-         operation == Operation::svd || operation == Operation::svdvals;
-}
-
 inline const Method& method_of(Operation operation) {
   // In the order of Operation.
   static constexpr std::array methods{&cholesky_method,    &cholesky_solve_method,

@@ -50,11 +50,12 @@ class Offer {
   }
 
   /// Our routines in the place of a fused kernel that iterates. They put a whole block on each
-  /// matrix, so a small batch ends sooner, unless its matrices are too small to repay the launches.
+  /// matrix, so a small batch ends sooner.
   std::optional<Route> blocked() const {
     core::OwnRoutines* routines = stream_.own_routines();
-    if (routines == nullptr || !is_spectral(problem_.operation) ||
-        std::min(problem_.m(), problem_.n()) <= 16 || own().value_or(Route{}).fused == nullptr ||
+    if (routines == nullptr ||
+        !core::suits_blocked_route(problem_.operation, problem_.m(), problem_.n()) ||
+        own().value_or(Route{}).fused == nullptr ||
         !routines->serves(problem_.operation, problem_.dtype(), problem_.m(), problem_.n())) {
       return std::nullopt;
     }

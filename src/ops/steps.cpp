@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "core/route.hpp"
 #include "kernels/scalar.hpp"
 
 namespace solvent::ops {
@@ -198,7 +199,7 @@ void Steps::triangularize(const Matrices& a, const Matrices& b, const Matrices& 
 bool Steps::has_fused(const Problem& part) const {
   core::FusedOperations* fused = call_.stream().fused();
   if (!route_.is_own() || fused == nullptr) return false;
-  return !(route_.replaces_fused && is_spectral(part.operation)) &&
+  return !(route_.replaces_fused && core::is_spectral(part.operation)) &&
          fused->serves(part.operation, part.dtype(), part.m(), part.n());
 }
 

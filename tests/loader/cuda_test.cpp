@@ -388,6 +388,23 @@ TEST_F(Cuda, AVariableThatLowersPrecisionMakesOurKernelsTheDefault) {
   }
 }
 
+TEST_F(Cuda, FewEigenproblemsTakeTheBlockedKernelsUnlessTheyAreSmall) {
+  emulated([&] {
+    install("old", "libnvrtc.so.13");
+    const auto route_of = [](std::int64_t batch, std::int64_t n) {
+      std::string route;
+      std::size_t bytes = 0;
+      eigvalsh(Queue("cuda"), View(nullptr, DType::float32, {batch, n, n}),
+               View(nullptr, DType::float32, {batch, n}),
+               {.route_taken = &route, .workspace_size = &bytes});
+      return route;
+    };
+    EXPECT_EQ(route_of(16, 32), "own:blocked");
+    EXPECT_EQ(route_of(16, 16), "own");
+    EXPECT_EQ(route_of(8192, 32), "own");
+  });
+}
+
 TEST_F(Cuda, DoctorNamesVariablesThatLowerPrecision) {
   emulated([] {
     const auto noted = [] { return ::testing::PrintToString(cuda::backend().diagnose().notes); };

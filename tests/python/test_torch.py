@@ -149,7 +149,8 @@ def test_results_and_scratch_come_from_pytorchs_allocator(gpu):
 
 
 @pytest.mark.parametrize(
-    ("name", "size"), [("eigvalsh", 3), ("pinv", 3), ("cholesky", 100), ("eigvalsh", 48)]
+    ("name", "size"),
+    [("eigvalsh", 3), ("pinv", 3), ("cholesky", 100), ("eigvalsh", 32), ("eigvalsh", 48)],
 )
 def test_a_graph_captures_a_call(gpu, name, size):
     values = definite(2, size, size, dtype="float32")

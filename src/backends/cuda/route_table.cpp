@@ -32,13 +32,25 @@ constexpr core::RouteRule single_above(std::int64_t side, std::uint32_t operatio
           .min_short_side = side + 1};
 }
 
+constexpr core::RouteRule blocked_from(std::int64_t side, std::uint32_t operations,
+                                       std::uint32_t dtypes = core::everything) {
+  return {.route = "own:blocked",
+          .operations = operations,
+          .dtypes = dtypes,
+          .max_batch = 256,
+          .min_short_side = side};
+}
+
 // clang-format off
 constexpr auto routes = std::to_array<core::RouteRule>({
     // The vendor has none.
     {.route = "own", .operations = set_of(Op::qr_pivoted)},
 
-    // A fused kernel's iterations are a long chain, which only a batch hides. Up to 32 x 32 that is
-    // the price of a single launch.
+    // A fused kernel's iterations are a long chain, which only a batch hides.
+    blocked_from(20, core::everything, doubles),
+    blocked_from(24, core::everything, complexes),
+    blocked_from(24, set_of(Op::svd)),
+    blocked_from(27, core::everything),
     {.route = "own:blocked", .min_size = 33, .max_batch = 256},
 
     // A fused kernel keeps a matrix's right-hand sides with its few lanes, so very many need a

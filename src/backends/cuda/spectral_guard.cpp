@@ -6,6 +6,7 @@
 #include "backends/cuda/session.hpp"
 #include "core/combine.hpp"
 #include "core/fail.hpp"
+#include "core/route.hpp"
 #include "core/staging.hpp"
 
 namespace solvent::cuda {
@@ -49,10 +50,10 @@ bool own_kernels_serve(Call& call, const Decompositions& p) {
 
 bool by_own_kernels(Call& call, const Decompositions& p) {
   // As on the route own:blocked, whose kernels serve many sizes for one compilation.
-  constexpr std::int64_t largest_fused = 16;
   core::FusedOperations& fused = *call.stream().fused();
   core::Problem problem{operation_of(p), {p.a}, {p.s}, p.info};
-  if (p.a.cols <= largest_fused && fused.serves(problem.operation, p.a.dtype, p.a.rows, p.a.cols)) {
+  if (!core::suits_blocked_route(problem.operation, p.a.rows, p.a.cols) &&
+      fused.serves(problem.operation, p.a.dtype, p.a.rows, p.a.cols)) {
     if (p.u.present && p.hermitian) {
       problem.inputs = {copy_of(call, p.a)};
       problem.outputs = {p.s, p.u};

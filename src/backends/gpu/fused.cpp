@@ -21,6 +21,7 @@ namespace mode = kernels::mode;
 
 /// Up to this many right-hand sides are solved one after the other, by all of a matrix's lanes.
 constexpr std::int64_t few_columns = 2;
+constexpr std::int64_t few_matrices = 32;
 
 /// `columns` counts the right-hand sides, or the columns of Q or of the longer singular vectors.
 KernelChoice choose_kernel(Operation operation, std::int64_t m, std::int64_t n,
@@ -193,8 +194,8 @@ bool FusedKernels::serves(Operation operation, DType dtype, std::int64_t m, std:
 void FusedKernels::run(const Problem& problem) {
   if (problem.function != nullptr) return run_polar(problem);
   FusedArguments args = bind(problem);
-  const KernelChoice choice =
-      choose_kernel(problem.operation, problem.m(), problem.n(), args.columns);
+  KernelChoice choice = choose_kernel(problem.operation, problem.m(), problem.n(), args.columns);
+  choice.few = args.batch <= few_matrices;
   args.m = static_cast<int>(choice.m);
   args.n = static_cast<int>(choice.n);
   const FusedPlan plan(library_.target(), problem.dtype(), choice);
@@ -220,8 +221,12 @@ std::vector<KernelSpec> fused_kernel_specs(const Target& target, Operation opera
   std::vector<KernelSpec> specs;
   std::uint64_t previous = ~std::uint64_t{0};
   for (const std::int64_t columns : column_counts) {
-    const FusedPlan plan(target, dtype, choose_kernel(operation, m, n, columns));
-    if (std::exchange(previous, plan.key()) != plan.key()) specs.push_back(plan.spec());
+    KernelChoice choice = choose_kernel(operation, m, n, columns);
+    for (const bool few : {false, true}) {
+      choice.few = few;
+      const FusedPlan plan(target, dtype, choice);
+      if (std::exchange(previous, plan.key()) != plan.key()) specs.push_back(plan.spec());
+    }
   }
   return specs;
 }

@@ -44,7 +44,7 @@ Config shape_of(DType dtype, const KernelChoice& choice) {
 
 FusedPlan::FusedPlan(const Target& target, DType dtype, const KernelChoice& choice)
     : family_(choice.family), config_(shape_of(dtype, choice)), target_(target) {
-  Tuning tuning = tuning_for(family_, config_);
+  Tuning tuning = tuning_for(family_, config_, choice.few);
   std::size_t warp_bytes = 0;
   // More lanes a matrix put fewer matrices into a warp, where shared memory is short.
   for (config_.lanes = tuning.lanes;; config_.lanes *= 2) {
@@ -64,7 +64,7 @@ FusedPlan::FusedPlan(const Target& target, DType dtype, const KernelChoice& choi
 std::uint64_t FusedPlan::key() const {
   std::uint64_t key = 0;
   for (const int field : {static_cast<int>(family_), config_.dtype * 2 + (config_.exact ? 1 : 0),
-                          config_.rows, config_.cols, config_.mode, config_.depth}) {
+                          config_.rows, config_.cols, config_.mode, config_.depth, config_.lanes}) {
     key = key << 6 | static_cast<std::uint64_t>(field);
   }
   return key;

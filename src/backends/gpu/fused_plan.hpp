@@ -16,6 +16,8 @@ struct KernelChoice {
   std::int64_t m, n;
   /// matmul's inner size.
   std::int64_t depth = 0;
+  /// The batch is too small to fill the card, so only the time that one matrix takes counts.
+  bool few = false;
 };
 
 class FusedPlan {

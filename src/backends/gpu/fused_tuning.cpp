@@ -70,14 +70,17 @@ Tuning matmul_tuning(const Config& config) {
 
 }  // namespace
 
-Tuning tuning_for(Family family, const Config& config) {
+Tuning tuning_for(Family family, const Config& config, bool few) {
   if (family == Family::matmul) return matmul_tuning(config);
   const int size = std::max(config.rows, config.cols);
   const auto size_class = std::ranges::lower_bound(size_classes, size) - size_classes.begin();
   const auto words = static_cast<unsigned>(config.element_bytes() / 4);
   const int lines = lines_of(family, config);
-  const int lanes = std::min(table_for(family, config).at(std::countr_zero(words)).at(size_class),
-                             static_cast<int>(std::bit_ceil(static_cast<unsigned>(lines))));
+  // A lane for each line ends an eigenproblem up to 30% sooner. An SVD gains little.
+  const bool spreads = few && family == Family::eigh && !config.uses_jacobi();
+  const int lanes =
+      std::min(spreads ? 32 : table_for(family, config).at(std::countr_zero(words)).at(size_class),
+               static_cast<int>(std::bit_ceil(static_cast<unsigned>(lines))));
   constexpr int unbounded = 4;
   if (size <= 4 || !factors_in_registers(family, config)) return {lanes, 1, unbounded};
 

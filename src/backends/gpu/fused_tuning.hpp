@@ -12,7 +12,7 @@ struct Tuning {
   int resident_warps;
 };
 
-/// Reads the configuration's type, shape and mode.
-Tuning tuning_for(kernels::Family family, const kernels::Config& config);
+/// Reads the configuration's type, shape and mode. `few` is that of KernelChoice.
+Tuning tuning_for(kernels::Family family, const kernels::Config& config, bool few);
 
 }  // namespace solvent::gpu

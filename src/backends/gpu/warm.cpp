@@ -16,6 +16,7 @@
 #include "backends/gpu/program.hpp"
 #include "backends/gpu/utilities.hpp"
 #include "core/fail.hpp"
+#include "core/route.hpp"
 
 namespace solvent::gpu {
 namespace {
@@ -135,8 +136,10 @@ std::vector<KernelSpec> requested_kernels(const WarmRequest& request, const Targ
         add(fused);
         if (operation == Operation::svd) add(polar_kernel_specs(target, dtype, m, n));
         // Where both kinds serve, a small batch may take the blocked ones.
-        if (fused.empty() || std::max(m, n) > largest_fused_size)
+        if (fused.empty() || std::max(m, n) > largest_fused_size ||
+            core::suits_blocked_route(operation, m, n)) {
           add(blocked_kernel_specs(target, operation, dtype, m, n));
+        }
       }
     }
     for (const ProductOperation product : products) {
