@@ -4,6 +4,7 @@
 #include <cstring>
 #include <set>
 
+#include "contract/cutoff.hpp"
 #include "contract/reference.hpp"
 #include "report.hpp"
 #include "structure.hpp"
@@ -74,6 +75,13 @@ bool singular_to_rounding(const Call& call, const Matrix& given) {
 /// Whether rounding decides if a solution fits the type's range, or its products with A's entries.
 bool may_overflow(const Call& call, const Problem& problem, const Outputs& outputs) {
   WideReal size = norm(lapack_answer(problem, outputs)[0]);
+  if (call.is(Op::lstsq, Op::pinv)) {
+    // Rounding may keep a singular value that is just below the cutoff.
+    const double rcond = rcond_of(call.operation, call.dtype, call.m, call.n, problem.options);
+    Problem keeping = problem;
+    keeping.options.rcond = std::max(rcond - 2 * epsilon_of(call.dtype), rcond / 2);
+    size += norm(lapack_answer(keeping, outputs)[0]);
+  }
   if (call.is(Op::solve, Op::lu_solve, Op::solve_triangular)) {
     size *= std::max<WideReal>(norm(pivoted_part(call, problem.inputs[0])), 1);
   }

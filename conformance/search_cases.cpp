@@ -143,19 +143,31 @@ void repeat_case(const std::string& name) {
   searcher.report_failures();
 }
 
+const std::vector<std::string> hard_on_a_cpu{
+    // A constant A, and a B whose condition is 2e12: one triangle of L^-1 A L^-H is not enough.
+    "eigh_generalized/float64/19x19/own/1/536806198764",
+    // LAPACK's errors on the transpose of one of these are twice the bound.
+    "polar/float64/4x6/vendor/341/205443545263",
+    // Clustered and huge: scaled by a power of two, LAPACK's error on one of these may pass the
+    // bound.
+    "svd/complex128/3x3/vendor/75/39454182577",
+    // Repeated rows make nearly parallel reflectors.
+    "svd/complex64/96x53/vendor/13/506236484967"};
+
+const std::vector<std::string> hard_on_a_gpu{
+    // Singular vectors that are within the bound, but not when U P counts their errors again.
+    "polar/float32/1x2/vendor/669/879992169323", "polar/complex128/5x5/own/968/963509837513",
+    "polar/complex128/4x4/own/4969/541635932139",
+    // A singular value at the cutoff, whose reciprocal overflows.
+    "pinv/float64/2x2/own/2698/1057590597175", "pinv/complex128/3x3/own/853/998023428411"};
+
 void hard_draws() {
-  for (const std::string name :
-       {// A constant A, and a B whose condition is 2e12: one triangle of L^-1 A L^-H is not enough.
-        "eigh_generalized/float64/19x19/own/1/536806198764",
-        // LAPACK's errors on the transpose of one of these are twice the bound.
-        "polar/float64/4x6/vendor/341/205443545263",
-        // Clustered and huge: scaled by a power of two, LAPACK's error on one of these may pass the
-        // bound.
-        "svd/complex128/3x3/vendor/75/39454182577",
-        // Repeated rows make nearly parallel reflectors.
-        "svd/complex64/96x53/vendor/13/506236484967"}) {
-    const std::vector<std::string> kinds = route_kinds();
-    if (std::ranges::count(kinds, parse_draw(name).first.route) > 0) repeat_case(name);
+  for (const std::string& name : on_cpu() ? hard_on_a_cpu : hard_on_a_gpu) {
+    const Draw draw = parse_draw(name).first;
+    const std::vector<std::string> routes =
+        allowed_routes(routed_operation(draw.operation).value(), draw.dtype, draw.shape.m,
+                       draw.shape.n, draw.batch);
+    if (std::ranges::count(routes, draw.route) > 0) repeat_case(name);
   }
 }
 
@@ -173,6 +185,8 @@ void add_search_tests() {
       add_test("Search", operation, [=] { quick_search(operation); });
     }
     if (on_cpu()) add_test("Search", "hard_draws", hard_draws);
+  } else if (scale() == Scale::full) {
+    add_test("Search", "hard_draws", hard_draws);
   }
 }
 

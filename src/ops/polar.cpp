@@ -2,6 +2,7 @@
 // left.
 #include <fmt/format.h>
 
+#include "core/combine.hpp"
 #include "ops/function_steps.hpp"
 #include "ops/functions.hpp"
 #include "ops/request.hpp"
@@ -30,6 +31,23 @@ void remove_reflections(Steps& steps, const Matrices& u, const Decomposition& pa
   perform(steps, {Operation::slogdet, {u}, {signs, steps.scratch(1, 1)}});
   steps.scale_columns(parts.u.from(0, u.cols - 1), signs);
   steps.scale_columns(parts.s.from(u.cols - 1, 0), signs);
+}
+
+/// A step of Newton and Schulz towards orthonormal columns of op(basis), whose defect would count
+/// twice in U P. The sums of long vectors can err by more than that defect.
+void polish(Steps& steps, const Matrices& basis, bool is_adjoint) {
+  constexpr std::int64_t longest = 32;
+  if (std::max(basis.rows, basis.cols) > longest) return;
+  const std::int64_t k = is_adjoint ? basis.rows : basis.cols;
+  const Matrices gram = steps.scratch(k, k), defect = steps.scratch(k, k);
+  const Matrices change = steps.scratch(basis.rows, basis.cols);
+  multiply(steps, is_adjoint ? Transpose::none : Transpose::adjoint, basis,
+           is_adjoint ? Transpose::adjoint : Transpose::none, basis, gram);
+  steps.fill(defect, Outside::identity);
+  core::combine(steps.context(), {.from = gram, .to = defect, .alpha = -0.5, .beta = 0.5});
+  multiply(steps, Transpose::none, is_adjoint ? defect : basis, Transpose::none,
+           is_adjoint ? basis : defect, change);
+  core::combine(steps.context(), {.from = change, .to = basis, .beta = 1});
 }
 
 /// op(basis) diag(s) op(basis)^H.
@@ -67,9 +85,10 @@ void compose_polar(Steps& steps, const Problem& problem) {
   }
   if (p.present) {
     const bool of_v = (problem.side == Side::right) != turned;
-    const Matrices product =
-        spectral_product(steps, of_v ? parts.v : parts.u, of_v && parts.v_is_adjoint, parts.s);
-    store_hermitian(steps, product, p, like_a);
+    const Matrices& basis = of_v ? parts.v : parts.u;
+    const bool is_adjoint = of_v && parts.v_is_adjoint;
+    polish(steps, basis, is_adjoint);
+    store_hermitian(steps, spectral_product(steps, basis, is_adjoint, parts.s), p, like_a);
   }
   steps.store(work, u);
 }

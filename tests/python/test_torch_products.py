@@ -147,6 +147,7 @@ def test_a_graph_captures_a_plan_and_outlives_it(gpu, layout):
         return plans[0].spmm(plans[0].sddmm(x, y, transpose_y=True), y, c=x)
 
     layer()
+    gc.collect()  # Freeing what other libraries have left behind would spoil the capture.
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         with pytest.raises(RuntimeError, match="solvent.sparse.Plan before"):

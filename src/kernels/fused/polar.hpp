@@ -41,6 +41,24 @@ SV_INLINE T weighted_product(const T (&left)[N][N], const R (&weights)[N], const
   return sum;
 }
 
+/// Y^-H, for a Y that is unitary but for rounding. Jacobi's method makes A Y = X diag(s), so with
+/// this in P, Y's defect cancels in U P rather than counting four times.
+SV_INLINE void invert_adjoint(const T (&y)[N][N], T (&result)[N][N]) {
+  SV_UNROLL
+  for (int j = 0; j < N; ++j) {
+    T defect[N];
+    SV_UNROLL
+    for (int k = 0; k < N; ++k) defect[k] = T(k == j ? 1 : 0) - dot(y[k], y[j]);
+    SV_UNROLL
+    for (int i = 0; i < N; ++i) {
+      T change = T(0);
+      SV_UNROLL
+      for (int k = 0; k < N; ++k) change = fma(y[k][i], defect[k], change);
+      result[j][i] = y[j][i] + change;
+    }
+  }
+}
+
 SV_FUSED_KERNEL(solvent_polar) {
   const Batch batch(args.batch);
   if (batch.count == 0) return;
@@ -77,10 +95,12 @@ SV_FUSED_KERNEL(solvent_polar) {
   unsigned magnitude = 0;
   if (args.out[1].data != nullptr) {
     const Scale unscale(-scaling.shift);
+    T dual[N][N];
+    invert_adjoint(y, dual);
     SV_UNROLL
     for (int j = 0; j < N; ++j) {
       hermitian[j].fill<N>([&](int i) {
-        const T lower = unscale(weighted_product(y, values, y, max(i, j), min(i, j)));
+        const T lower = unscale(weighted_product(dual, values, dual, max(i, j), min(i, j)));
         magnitude = max(magnitude, magnitude_bits(lower));
         return i == j ? T(real(lower)) : conj_if(i < j, lower);
       });
