@@ -200,6 +200,8 @@ Effort planned_effort(const Call& call, std::string_view route) {
   } else if (size > 9 || scale() == Scale::sweep) {
     effort = {all, 2, 3, 2 * layout_count, on_cpu() ? 5 : all, counts};
   }
+  // A GPU has another kernel for up to 32 of these, which the samples meet.
+  if (own && !on_cpu() && size <= 40 && call.is(Op::eigh, Op::eigvalsh)) effort.batch = all;
   return effort;
 }
 

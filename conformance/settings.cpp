@@ -101,8 +101,9 @@ std::vector<std::string> route_kinds() {
 std::vector<std::string> allowed_routes(Operation operation, DType dtype, Index m, Index n,
                                         Index batch) {
   std::vector<std::string> names = routes(test_queue(), operation, dtype, m, n, batch);
-  // Its kernels are slow to build for an instrument, and larger cases run the same source.
-  if (instrumented() && std::max(m, n) <= 32) std::erase(names, "own:blocked");
+  // Its kernels are slow to build for the emulator, and larger cases run the same source.
+  if (instrumented() && scale() != Scale::sanitizer && std::max(m, n) <= 32)
+    std::erase(names, "own:blocked");
   return allowed_among(std::move(names));
 }
 

@@ -24,9 +24,9 @@ constexpr bool is_spectral(Operation operation) {
 }
 
 /// Whether the route "own:blocked" may take this from a fused kernel. A smaller matrix does not
-/// repay its launches.
+/// repay its launches, and a longer one comes back to the fused kernel after a QR.
 constexpr bool suits_blocked_route(Operation operation, std::int64_t m, std::int64_t n) {
-  return is_spectral(operation) && m > 16 && n > 16;
+  return is_spectral(operation) && m > 16 && n > 16 && 2 * m < 3 * n && 2 * n < 3 * m;
 }
 
 /// A row of a back end's route table. The first row that matches a call, and whose route can

@@ -38,6 +38,7 @@ void remove_reflections(Steps& steps, const Matrices& u, const Decomposition& pa
 void polish(Steps& steps, const Matrices& basis, bool is_adjoint) {
   constexpr std::int64_t longest = 32;
   if (std::max(basis.rows, basis.cols) > longest) return;
+  const core::Call::Scope scope(steps.context());
   const std::int64_t k = is_adjoint ? basis.rows : basis.cols;
   const Matrices gram = steps.scratch(k, k), defect = steps.scratch(k, k);
   const Matrices change = steps.scratch(basis.rows, basis.cols);
@@ -123,7 +124,7 @@ class Polar {
 
 const Method polar_method{.compose = compose_polar,
                           .routines = set_of(Routine::gesvd, Routine::gemm, Routine::getrf),
-                          .copies = 5,
+                          .copies = 6,
                           .normwise = true};
 
 }  // namespace ops

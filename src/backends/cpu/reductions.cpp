@@ -54,11 +54,14 @@ void with_zero_of(DType dtype, Function function) {
 
 Reductions::Reductions(core::Call& call, DType dtype, int64_t extent, bool wanted)
     : dtype_(dtype), extent_(extent) {
-  if (!wanted || extent > largest_extent) return;
-  if (!lapack().require().threads.locks_in_calls) return;
+  if (!wanted || !suit(extent)) return;
   with_zero_of(dtype, [&]<class T>(T /*zero*/) {
     memory_ = call.scratch(dtype, 1, Householder<T>::entries_needed(extent), 1).data;
   });
+}
+
+bool Reductions::suit(int64_t extent) {
+  return extent <= largest_extent && lapack().require().threads.locks_in_calls;
 }
 
 bool Reductions::serve() const { return memory_ != nullptr && threads_for_this_step() == 1; }

@@ -12,9 +12,11 @@ namespace solvent::cpu {
 /// Each routine takes matrix `i` of packed operands, and has the results of its namesake.
 class Reductions {
  public:
-  /// Takes scratch memory if `wanted`, and if they suit the size and the library. `extent` is the
+  /// Takes scratch memory if `wanted`, and if they `suit` the size and the library. `extent` is the
   /// largest dimension of an operand.
   Reductions(core::Call& call, DType dtype, std::int64_t extent, bool wanted);
+
+  static bool suit(std::int64_t extent);
 
   /// False also where the BLAS may use its own threads.
   bool serve() const;

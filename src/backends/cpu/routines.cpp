@@ -300,7 +300,7 @@ class LapackRoutines final : public core::Routines {
 
   bool gesvd_takes_wide() const override { return true; }
   bool gesvd_scales(int64_t m, int64_t n) const override {
-    return !suits_our_bidiagonalization(m, n);
+    return !(suits_our_bidiagonalization(m, n) && Reductions::suit(m));
   }
   bool gesvd(Call& call, const Matrices& a, const Matrices& s, const Matrices& u, const Matrices& v,
              const Matrices& infos) override {
