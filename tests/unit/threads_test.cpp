@@ -1,4 +1,5 @@
 // The thread pool, the BLAS's threads, fork and exit.
+#include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -70,6 +71,17 @@ TEST(Pool, GivesTheSameBitsBesideOtherCalls) {
   }
 }
 
+/// A child's threads would get the stacks of its parent's, which ThreadSanitizer takes to be alive.
+void outgrow_inherited_stacks() {
+  pthread_attr_t attributes;
+  pthread_getattr_default_np(&attributes);
+  std::size_t bytes = 0;
+  pthread_attr_getstacksize(&attributes, &bytes);
+  pthread_attr_setstacksize(&attributes, 2 * bytes);
+  pthread_setattr_default_np(&attributes);
+  pthread_attr_destroy(&attributes);
+}
+
 TEST(Fork, WhileAnotherThreadWorks) {
   const std::vector<double> small = many_small();
   const std::jthread busy([](const std::stop_token& stop) {
@@ -79,6 +91,7 @@ TEST(Fork, WhileAnotherThreadWorks) {
     const pid_t child = fork();
     if (child == 0) {
       alarm(60);
+      outgrow_inherited_stacks();
       _exit(many_small() == small && one_large()[0] > 0 ? 0 : 1);
     }
     int status = -1;
