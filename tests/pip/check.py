@@ -69,11 +69,18 @@ def check_command():
         command("cholesky", folder / "a.npy", "--device=cpu", status=1)
 
 
-def check_extra(extra):
-    """NVIDIA's wheels are preferred to a toolkit, and compile a kernel without a card."""
+def libraries_of(name):
     backends = json.loads(command("doctor", "--json"))["backends"]
-    (cuda,) = [backend for backend in backends if backend["name"] == "cuda"]
-    libraries = {library["name"]: library for library in cuda["libraries"]}
+    (backend,) = [backend for backend in backends if backend["name"] == name]
+    return {library["name"]: library for library in backend["libraries"]}
+
+
+def check_extra(extra):
+    """NVIDIA's wheels are preferred to a toolkit of their family, and compile without a card."""
+    if extra == "cuda12" and libraries_of("cuda")["NVRTC"]["version"].startswith("13"):
+        # The machine has a toolkit of the newer family, which wins a tie.
+        os.environ["SOLVENT_CUDA_PATH"] = str(Path(solvent.__file__).parents[1])
+    libraries = libraries_of("cuda")
     for name in ("NVRTC", "cuBLAS", "cuBLASLt", "cuSOLVER", "cuSPARSE"):
         assert Path(libraries[name]["path"]).is_relative_to(PREFIX), libraries[name]
     assert "cuda" + libraries["NVRTC"]["version"].partition(".")[0] == extra
