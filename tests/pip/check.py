@@ -25,6 +25,13 @@ def command(*arguments, status=0):
     return done.stdout
 
 
+def libraries_by_backend():
+    return {
+        backend["name"]: {library["name"]: library for library in backend["libraries"]}
+        for backend in json.loads(command("doctor", "--json"))["backends"]
+    }
+
+
 def check_package():
     package = Path(solvent.__file__).parent
     assert package.is_relative_to(PREFIX)
@@ -53,11 +60,10 @@ def check_module():
 
 
 def check_command():
-    backends = json.loads(command("doctor", "--json"))["backends"]
-    (cpu,) = [backend for backend in backends if backend["name"] == "cpu"]
-    lapack = Path(cpu["libraries"][0]["path"])
+    backends = libraries_by_backend()
+    lapack = Path(backends["cpu"]["LAPACK"]["path"])
     assert lapack.is_relative_to(PREFIX) and "scipy_openblas32" in lapack.parts, lapack
-    assert {"cuda", "rocm"} < {backend["name"] for backend in backends}
+    assert {"cuda", "rocm"} < set(backends)
 
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -69,18 +75,12 @@ def check_command():
         command("cholesky", folder / "a.npy", "--device=cpu", status=1)
 
 
-def libraries_of(name):
-    backends = json.loads(command("doctor", "--json"))["backends"]
-    (backend,) = [backend for backend in backends if backend["name"] == name]
-    return {library["name"]: library for library in backend["libraries"]}
-
-
 def check_extra(extra):
     """NVIDIA's wheels are preferred to a toolkit of their family, and compile without a card."""
-    if extra == "cuda12" and libraries_of("cuda")["NVRTC"]["version"].startswith("13"):
+    if extra == "cuda12" and libraries_by_backend()["cuda"]["NVRTC"]["version"].startswith("13"):
         # The machine has a toolkit of the newer family, which wins a tie.
         os.environ["SOLVENT_CUDA_PATH"] = str(Path(solvent.__file__).parents[1])
-    libraries = libraries_of("cuda")
+    libraries = libraries_by_backend()["cuda"]
     for name in ("NVRTC", "cuBLAS", "cuBLASLt", "cuSOLVER", "cuSPARSE"):
         assert Path(libraries[name]["path"]).is_relative_to(PREFIX), libraries[name]
     assert "cuda" + libraries["NVRTC"]["version"].partition(".")[0] == extra
