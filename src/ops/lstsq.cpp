@@ -6,6 +6,7 @@
 // Every matrix gets the triangular solve, which keeps more digits when columns differ in scale.
 // Those that R's singular values show to be deficient then take y from R's SVD instead.
 #include "ops/qr.hpp"
+#include "ops/refine.hpp"
 #include "ops/request.hpp"
 #include "ops/svd.hpp"
 
@@ -148,7 +149,11 @@ void compose_lstsq(Steps& steps, const Problem& problem) {
   }
   const Matrices values =
       k > 0 ? SmallSystem(steps, problem, qr, y.corner(k, b.cols)).solve() : Matrices{};
-  if (wide) steps.call(Routine::ormqr, &Routines::ormqr, false, qr, tau, y);
+  if (wide) {
+    steps.call(Routine::ormqr, &Routines::ormqr, false, qr, tau, y);
+  } else {
+    refine_least_squares(steps, a, b, qr, y.corner(k, b.cols));
+  }
 
   steps.store_solution(y, x, {.rescale = like_solution});
   if (k > 0) steps.store(values, singular_values, {.rescale = like_a});

@@ -111,6 +111,8 @@ class Steps {
 
   core::Call& context() const { return call_; }
   const Route& route() const { return route_; }
+  /// In the device's memory.
+  const kernels::Record* records() const { return records_; }
   /// Null unless they are the route's.
   core::OwnRoutines* own_routines() const { return route_.routines; }
   /// These two are those of OwnRoutines, for matrices that are not empty.

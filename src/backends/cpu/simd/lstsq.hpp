@@ -1,12 +1,14 @@
 // Least squares for any shape and rank. Householder QR of the tall one of A and A^T leaves a
 // triangle S to solve with. If the norm of its inverse proves full rank, substitution does that.
 // Otherwise the group takes the SVD of S, and matrices that lack rank use its pseudo-inverse.
+// A solution with a very small term is refined.
 //
 // a: A, or A^T if the job is `wide`.
 #pragma once
 
 #include "backends/cpu/simd/product.hpp"
 #include "backends/cpu/simd/svd.hpp"
+#include "kernels/refinement.hpp"
 
 namespace solvent::kernels {
 
@@ -60,6 +62,7 @@ class LeastSquares {
         residuals_(make_tile<R>(worker, x_.cols)),
         column_scalings_(make_tile<Scaling>(worker, x_.cols)),
         svd_(worker, n_, n_, n_),
+        refinement_{m_, n_, make_tile<ExtendedSum<T>>(worker, n_).data, work_.data},
         matrix_input_(worker, job.a, factors_),
         right_input_(worker, job.b, x_),
         solution_output_(worker, job.out[0], x_),
@@ -84,6 +87,8 @@ class LeastSquares {
       conjugate(x_);
       apply_reflectors(factors_, tau_, false, x_, rests_);
       conjugate(x_);
+    } else if (x_.cols <= most_refined_columns) {
+      refine(group, scaling, verdict.is_ok() && rank == Count(n_));
     }
     const Tile solution = x_.top(job_.out[0].rows);
     for (Index j = 0; j < x_.cols; ++j) rescale(solution.column(j), scaling, column_scalings_(j));
@@ -187,12 +192,37 @@ class LeastSquares {
     multiply(svd_.left, weights, spectral_);
   }
 
+  void refine(const Group& group, const Scaling& scaling, Condition has_full_rank) const {
+    const auto wanted = [&](const Tile& r, const Tile& x) {
+      return has_full_rank && needs_refinement(n_, r, x);
+    };
+    Condition any_column(false);
+    for (Index j = 0; j < x_.cols; ++j) any_column |= wanted(factors_, x_.column(j));
+    if (!any(any_column)) return;
+
+    // A and B return to their tiles, so R and X move to ones that are free by now.
+    const Tile r = svd_.left, x = spectral_;
+    copy(factors_.top(n_), r);
+    copy(x_.top(n_), x);
+    matrix_input_.load(group);
+    right_input_.load(group);
+    for_entries(factors_,
+                [&](Index i, Index k) { factors_(i, k) = scaling.apply(factors_(i, k)); });
+    for (Index j = 0; j < x_.cols; ++j) {
+      const auto b = [&](Index i) { return column_scalings_(j).apply(x_(i, j)); };
+      const Condition lanes = wanted(r, x.column(j));
+      if (any(lanes)) refinement_.apply(lanes, factors_, b, r, x.column(j));
+    }
+    copy(x, x_);
+  }
+
   const Job& job_;
   Index m_, n_;
   Tile factors_, tau_, x_, spectral_, work_, rests_;
   Reals residuals_;
   Grid<Scaling> column_scalings_;
   Svd svd_;
+  Refinement<T> refinement_;
   Port matrix_input_, right_input_, solution_output_, residual_output_, value_output_;
 };
 

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "ops/steps.hpp"
+
+namespace solvent::ops {
+
+/// On the host, applies kernels/refinement.hpp to the solutions that need it. `a` and `b` are the
+/// caller's; `qr` and `x` are at the scale of the records, whose ranks are known.
+void refine_least_squares(Steps& steps, const Matrices& a, const Matrices& b, const Matrices& qr,
+                          const Matrices& x);
+
+}  // namespace solvent::ops
