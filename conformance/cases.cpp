@@ -43,6 +43,7 @@ std::vector<Case> list_cases() {
   if (only_searches()) return std::move(listed);
   add_operation_tests();
   add_number_tests();
+  add_refinement_tests();
   add_shape_tests();
   add_large_tests();
   add_blocked_tests();

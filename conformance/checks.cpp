@@ -194,6 +194,19 @@ std::vector<Trial> run_and_check(std::vector<Trial> trials) {
 
 bool same_bits(const Matrix& x, const Matrix& y) { return bytes_of(x) == bytes_of(y); }
 
+void expect_near(const Trial& trial, std::size_t member, std::size_t output, const Matrix& expected,
+                 double tolerance_in_eps) {
+  const Matrix& given = trial.outputs[member][output];
+  for (Index i = 0; i < expected.rows(); ++i) {
+    for (Index j = 0; j < expected.cols(); ++j) {
+      expect(
+          std::abs(given(i, j) - expected(i, j)) <= tolerance_in_eps * epsilon_of(trial.call.dtype),
+          describe(trial), ", member ", member, ": output ", output, " has ", given(i, j), " at (",
+          i, ", ", j, "), not ", expected(i, j));
+    }
+  }
+}
+
 void expect_same_bits(const Trial& first, const Trial& second, std::string_view when) {
   for (std::size_t i = 0; i < std::min(first.outputs.size(), second.outputs.size()); ++i) {
     if (!std::ranges::equal(first.members[i].inputs, second.members[i].inputs, same_bits)) continue;

@@ -23,6 +23,10 @@ void check(std::span<const Trial> trials);
 /// Runs and checks. Returns the trials that did not throw.
 std::vector<Trial> run_and_check(std::vector<Trial> trials);
 
+/// The tolerance is absolute.
+void expect_near(const Trial& trial, std::size_t member, std::size_t output, const Matrix& expected,
+                 double tolerance_in_eps);
+
 bool same_bits(const Matrix& x, const Matrix& y);
 
 /// Members with the same inputs in both trials must have the same results, bit for bit.

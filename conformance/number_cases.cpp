@@ -9,19 +9,6 @@ namespace {
 
 using Op = Operation;
 
-void expect_near(const Trial& trial, std::size_t member, std::size_t output, const Matrix& expected,
-                 double tolerance_in_eps) {
-  const Matrix& given = trial.outputs[member][output];
-  for (Index i = 0; i < expected.rows(); ++i) {
-    for (Index j = 0; j < expected.cols(); ++j) {
-      expect(
-          std::abs(given(i, j) - expected(i, j)) <= tolerance_in_eps * epsilon_of(trial.call.dtype),
-          describe(trial), ", member ", member, ": output ", output, " has ", given(i, j), " at (",
-          i, ", ", j, "), not ", expected(i, j));
-    }
-  }
-}
-
 void lstsq_of_rank_two(DType dtype) {
   const Matrix a{{1, 2, 3}, {4, 5, 6}, {7, 8, 9}};
   const Matrix x = scaled({{5, 2, -1}, {2, 2, 2}, {-1, 2, 5}}, 1.0 / 6);
@@ -29,39 +16,6 @@ void lstsq_of_rank_two(DType dtype) {
        run_and_check(on_each_route({Op::lstsq, dtype, 3, 3, 3}, {{"1 to 9", {a, a}}}))) {
     expect_near(trial, 0, 0, x, 100);
     expect_near(trial, 0, 2, {{2}}, 0);
-  }
-}
-
-/// Plain QR leaves the intercept hundreds of eps off. Each point comes twice, with opposite
-/// errors, so the fit is known exactly.
-void lstsq_refines_a_small_intercept(DType dtype) {
-  const Scalar phase(1, is_complex(dtype) ? 2 : 0), intercept = 0.25 * phase;
-  for (const auto& [m, nrhs] : {std::pair<Index, Index>{8, 1}, {50, 4}, {1000, 2}}) {
-    Matrix a(m, 3), b(m, nrhs);
-    for (Index i = 0; i < m; ++i) {
-      const Index point = i / 2;
-      a(i, 0) = 1;
-      a(i, 1) = phase * double(point * 379 % 1009);
-      a(i, 2) = double(point * point * 211 % 499);
-      for (Index j = 0; j < nrhs; ++j) {
-        b(i, j) = intercept + double(j + 1) * a(i, 1) - a(i, 2) + (i % 2 == 0 ? 3.0 : -3.0);
-      }
-    }
-    const std::vector<Member> members{{"regression", {a, b}},
-                                      {"tiny", {scaled(a, 0x1p-100), scaled(b, 0x1p-100)}},
-                                      {"huge", {scaled(a, 0x1p100), scaled(b, 0x1p100)}}};
-    Matrix x(3, nrhs);
-    for (Index j = 0; j < nrhs; ++j) {
-      x(0, j) = intercept;
-      x(1, j) = double(j + 1);
-      x(2, j) = -1;
-    }
-    for (const Trial& trial :
-         run_and_check(on_each_route({Op::lstsq, dtype, m, 3, nrhs}, members))) {
-      for (std::size_t member = 0; member < members.size(); ++member) {
-        expect_near(trial, member, 0, x, 4);
-      }
-    }
   }
 }
 
@@ -297,7 +251,6 @@ void add_number_tests() {
     add("cholesky_of_one_indefinite", cholesky_of_one_indefinite);
     add("signs_of_tied_entries", signs_of_tied_entries);
     if (instrumented()) continue;
-    if (on_cpu()) add("lstsq_refines_a_small_intercept", lstsq_refines_a_small_intercept);
     add("subnormal_pivot", subnormal_pivot);
     add("extreme_pivots", extreme_pivots_in_each_operation);
     add("tiny_columns", tiny_columns);

@@ -96,6 +96,7 @@ bool expect(bool condition, const Parts&... message) {
 void add_search_tests();
 void add_operation_tests();
 void add_number_tests();
+void add_refinement_tests();
 void add_shape_tests();
 void add_large_tests();
 void add_blocked_tests();

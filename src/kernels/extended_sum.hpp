@@ -1,12 +1,20 @@
-// A sum of products with half as many bits again as its type. T is a number or a vector of them.
+// Sums that keep more bits than their type has. T is a number or a vector of them.
 #pragma once
 
 #include "kernels/scalar.hpp"
 
 namespace solvent::kernels {
 
-/// The sum is high + low. Factors are cut so that their leading product is exact, which holds
-/// whether or not the compiler fuses it with an addition.
+/// Adds `rest` to `total`, and leaves in it what the rounding lost, as in Kahan's summation.
+template <class E>
+SV_INLINE void add_keeping_rest(E& total, E& rest) {
+  const E before = total, after = before + rest;
+  rest = rest - (after - before);
+  total = after;
+}
+
+/// A sum of products, high + low, with half as many bits again as T. Factors are cut so that their
+/// leading product is exact, whether or not the compiler fuses it with an addition.
 template <class T>
 struct ExtendedSum {
   T high, low;
@@ -22,11 +30,10 @@ struct ExtendedSum {
     }
   }
 
-  /// Keeps `low` from growing in a long sum.
-  SV_INLINE void carry() {
-    const T sum = value();
-    low = low - (sum - high);
-    high = sum;
+  /// The same for a long sum, in which `low` would grow.
+  SV_INLINE void add_product_and_carry(T a, T b) {
+    add_product(a, b);
+    add_keeping_rest(high, low);
   }
 
   SV_INLINE T value() const { return high + low; }

@@ -130,6 +130,15 @@ SV_INLINE RealOf<T> square(T x) {
     return x * x;
   }
 }
+/// |re| + |im|, a size that takes no root.
+template <class T>
+SV_INLINE RealOf<T> sum_of_parts(T x) {
+  if constexpr (Traits<T>::is_complex) {
+    return abs(x.re) + abs(x.im);
+  } else {
+    return abs(x);
+  }
+}
 template <class T>
 SV_INLINE auto is_zero(T x) {
   return real(x) == 0 && imag(x) == 0;

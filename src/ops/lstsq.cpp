@@ -152,7 +152,7 @@ void compose_lstsq(Steps& steps, const Problem& problem) {
   if (wide) {
     steps.call(Routine::ormqr, &Routines::ormqr, false, qr, tau, y);
   } else {
-    refine_least_squares(steps, a, b, qr, y.corner(k, b.cols));
+    refine_least_squares(steps, a, b, qr, y);
   }
 
   steps.store_solution(y, x, {.rescale = like_solution});

@@ -9,7 +9,7 @@ namespace {
 using kernels::Block;
 
 struct Operands {
-  Block a, b, qr, x, gradient, step;
+  Block a, b, qr, y, gradient, step;
 };
 
 template <int dtype>
@@ -28,17 +28,23 @@ void refine_matrix(const Operands& all, long long matrix, const kernels::Record&
     const auto b = [&](long long i) {
       return kernels::shifted(all.b.at<T>(matrix, i, j), shift_of_b);
     };
-    const auto x = [&](long long k) -> T& { return all.x.at<T>(matrix, k, j); };
-    if (kernels::needs_refinement(all.a.cols, r, x)) refinement.apply(true, a, b, r, x);
+    const auto y = [&](long long i) -> T& { return all.y.at<T>(matrix, i, j); };
+    if (!kernels::needs_refinement(refinement.n, r, y)) continue;
+    const auto [accepted, residual_square] = refinement.apply(true, a, b, r, y);
+    for (long long i = refinement.n; accepted && i < refinement.m; ++i) {
+      y(i) = T(i == refinement.n ? kernels::sqrt(residual_square) : 0);
+    }
   }
 }
 
 }  // namespace
 
 void refine_least_squares(Steps& steps, const Matrices& a, const Matrices& b, const Matrices& qr,
-                          const Matrices& x) {
+                          const Matrices& y) {
   core::Call& call = steps.context();
-  if (!call.stream().is_host() || is_empty(x) || b.cols > kernels::most_refined_columns) return;
+  if (!call.stream().is_host() || is_empty(a) || is_empty(b) ||
+      b.cols > kernels::most_refined_columns)
+    return;
   const Matrices gradient = call.scratch(a.dtype, 1, 2 * a.cols, 1);
   const Matrices step = call.scratch(a.dtype, 1, a.cols, 1);
   if (call.is_query()) return;
@@ -47,8 +53,8 @@ void refine_least_squares(Steps& steps, const Matrices& a, const Matrices& b, co
                                        refine_matrix<3>};
   const auto refine = by_dtype.at(static_cast<std::size_t>(a.dtype));
   const Operands operands{block_of(a), block_of(b),        block_of(qr),
-                          block_of(x), block_of(gradient), block_of(step)};
-  for (std::int64_t matrix = 0; matrix < x.batch; ++matrix) {
+                          block_of(y), block_of(gradient), block_of(step)};
+  for (std::int64_t matrix = 0; matrix < y.batch; ++matrix) {
     const kernels::Record& record = steps.records()[matrix];
     if (record.fault == 0 && record.rank == a.cols) refine(operands, matrix, record);
   }

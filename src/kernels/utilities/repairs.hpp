@@ -160,7 +160,7 @@ SV_INLINE void perform(const Refactor& task, const Team& team, const Piece& piec
   for (long long k = 0; k < min(m, n); ++k) {
     Pivot pivot{0, k};
     crew.each(m - k, [&](long long i) {
-      pivot = better(pivot, {abs(real(entry(k + i, k))) + abs(imag(entry(k + i, k))), k + i});
+      pivot = better(pivot, {sum_of_parts(entry(k + i, k)), k + i});
     });
     pivot = crew.reduce(pivot, better);
     if (crew.leads()) task.pivots.at<int>(piece.matrix, k) = static_cast<int>(pivot.row + 1);

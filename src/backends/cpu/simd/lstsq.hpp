@@ -80,7 +80,7 @@ class LeastSquares {
     if (!job_.wide) apply_reflectors(factors_, tau_, true, x_, rests_);
 
     const Count rank = solve_triangle(Cutoff(job_, scaling), verdict);
-    if (job_.out[1].data != nullptr) find_residuals(rank);
+    if (wants_residuals()) find_residuals(rank);
     if (job_.wide) {
       // A = R^T Q^T, so X = conj(Q) S^+ B.
       clear(x_.from(n_, 0));
@@ -105,6 +105,7 @@ class LeastSquares {
   }
 
  private:
+  bool wants_residuals() const { return job_.out[1].data != nullptr; }
   bool wants_values() const { return job_.out[3].data != nullptr; }
 
   void scale_right_sides(Verdict& verdict) const {
@@ -125,11 +126,16 @@ class LeastSquares {
 
   void find_residuals(Count rank) const {
     for (Index j = 0; j < x_.cols; ++j) {
-      const Scaling& scaling = column_scalings_(j);
-      const R residual = scaling.undo(scaling.undo(tail_square(x_.from(n_ - 1, j))));
-      const Condition exists = rank == Count(n_) && Condition(!job_.wide && n_ < m_);
-      residuals_(j) = select(exists, residual, R(not_a_number<Number>()));
+      residuals_(j) = not_a_number<Number>();
+      note_residual(j, rank == Count(n_), tail_square(x_.from(n_ - 1, j)));
     }
+  }
+
+  /// Only a tall matrix has residuals.
+  void note_residual(Index j, Condition where, R square) const {
+    if (job_.wide || n_ == m_) return;
+    const Scaling& scaling = column_scalings_(j);
+    residuals_(j) = select(where, scaling.undo(scaling.undo(square)), residuals_(j));
   }
 
   /// The Frobenius norms of R and of its computed inverse bound its singular values.
@@ -211,7 +217,10 @@ class LeastSquares {
     for (Index j = 0; j < x_.cols; ++j) {
       const auto b = [&](Index i) { return column_scalings_(j).apply(x_(i, j)); };
       const Condition lanes = wanted(r, x.column(j));
-      if (any(lanes)) refinement_.apply(lanes, factors_, b, r, x.column(j));
+      if (!any(lanes)) continue;
+      const auto [accepted, residual_square] =
+          refinement_.apply(lanes, factors_, b, r, x.column(j));
+      if (wants_residuals()) note_residual(j, accepted, residual_square);
     }
     copy(x, x_);
   }

@@ -25,9 +25,7 @@ constexpr Index most_eager_steps = is_complex ? 20 : 40;
                        a.left(reach).from(first, first));
     }
     for (Index k = first; k < end; ++k) {
-      pivots(k) = index_of_largest(k, a.rows, [&](Index i) {
-        return is_complex ? abs(real(a(i, k))) + abs(imag(a(i, k))) : abs(real(a(i, k)));
-      });
+      pivots(k) = index_of_largest(k, a.rows, [&](Index i) { return sum_of_parts(a(i, k)); });
       exchange_rows(a.from(0, keeps_lower || defers ? 0 : first), k, pivots(k), k + 1);
       const Condition singular = is_zero(a(k, k));
       verdict.fail_if(singular, k + 1);

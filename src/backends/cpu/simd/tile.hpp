@@ -3,6 +3,7 @@
 #pragma once
 
 #include "backends/cpu/simd/lanes.hpp"
+#include "kernels/extended_sum.hpp"
 
 namespace solvent::kernels {
 
@@ -70,14 +71,6 @@ inline void keep_upper(Tile tile) {
 
 inline void conjugate(Tile tile) {
   if (is_complex) for_entries(tile, [&](Index i, Index j) { tile(i, j) = conj(tile(i, j)); });
-}
-
-/// Adds `rest` to `total`, and leaves in it what the rounding lost, as in Kahan's summation.
-template <class E>
-SV_INLINE void add_keeping_rest(E& total, E& rest) {
-  const E before = total, after = before + rest;
-  rest = rest - (after - before);
-  total = after;
 }
 
 /// The largest binade among the entries.
