@@ -9,12 +9,12 @@ struct Fit {
   Matrix a, b, x;
 };
 
-/// Each point comes twice, with opposite errors, so the solution is known exactly.
+/// Each point comes three times, with errors that cancel, so the solution is known exactly.
 Fit exact_fit(DType dtype, Index m, Index nrhs, double intercept) {
   const Scalar phase(1, is_complex(dtype) ? 2 : 0);
   Fit fit{Matrix(m, 3), Matrix(m, nrhs), Matrix(3, nrhs)};
   for (Index i = 0; i < m; ++i) {
-    const Index point = i / 2;
+    const Index point = i / 3;
     fit.a(i, 0) = 1;
     fit.a(i, 1) = phase * double(point * 379 % 1009);
     fit.a(i, 2) = double(point * point * 211 % 499);
@@ -24,7 +24,7 @@ Fit exact_fit(DType dtype, Index m, Index nrhs, double intercept) {
     fit.x(1, j) = double(j + 1);
     fit.x(2, j) = -1;
     for (Index i = 0; i < m; ++i) {
-      fit.b(i, j) = i % 2 == 0 ? 3 : -3;
+      fit.b(i, j) = i % 3 == 0 ? 6 : -3;
       for (Index k = 0; k < 3; ++k) fit.b(i, j) += fit.a(i, k) * fit.x(k, j);
     }
   }
@@ -33,7 +33,7 @@ Fit exact_fit(DType dtype, Index m, Index nrhs, double intercept) {
 
 /// Plain QR leaves this intercept hundreds of eps off.
 void keeps_a_small_intercept(DType dtype) {
-  for (const auto& [m, nrhs] : {std::pair<Index, Index>{8, 1}, {50, 4}, {1000, 2}}) {
+  for (const auto& [m, nrhs] : {std::pair<Index, Index>{12, 1}, {51, 4}, {999, 2}}) {
     const Fit fit = exact_fit(dtype, m, nrhs, 0.25);
     std::vector<Member> members;
     for (const double scale : {1.0, 0x1p-100, 0x1p100}) {
@@ -49,9 +49,9 @@ void keeps_a_small_intercept(DType dtype) {
 }
 
 void leaves_its_neighbours_alone(DType dtype) {
-  const Fit small = exact_fit(dtype, 20, 1, 0.25), even = exact_fit(dtype, 20, 1, 512);
+  const Fit small = exact_fit(dtype, 21, 1, 0.25), even = exact_fit(dtype, 21, 1, 512);
   const Member refined{"small intercept", {small.a, small.b}}, plain{"even", {even.a, even.b}};
-  const Call call{Operation::lstsq, dtype, 20, 3, 1};
+  const Call call{Operation::lstsq, dtype, 21, 3, 1};
   const std::vector<Trial> apart = run_and_check(on_each_route(call, {plain, plain}));
   const std::vector<Trial> mixed = run_and_check(on_each_route(call, {plain, refined}));
   for (std::size_t route = 0; route < std::min(apart.size(), mixed.size()); ++route) {
@@ -84,14 +84,14 @@ void reports_the_new_residual(DType dtype) {
 
 /// The step's products would underflow for the second right-hand side.
 void spares_a_column_near_underflow(DType dtype) {
-  const Fit fit = exact_fit(dtype, 50, 2, 0.25);
-  const double narrow = 0x1p-20, tiny = real_of(dtype) == DType::float32 ? 0x1p-122 : 0x1p-1018;
+  const Fit fit = exact_fit(dtype, 51, 2, 0.25);
+  const double narrow = 0x1p-24, tiny = real_of(dtype) == DType::float32 ? 0x1p-122 : 0x1p-1018;
   Matrix a = scaled(fit.a, 0x1p-10), b = scaled(fit.b, 0x1p-10);
   for (Index i = 0; i < a.rows(); ++i) {
     a(i, 2) *= narrow;
     b(i, 1) *= tiny * 0x1p10;
   }
-  Call call{Operation::lstsq, dtype, 50, 3, 2};
+  Call call{Operation::lstsq, dtype, 51, 3, 2};
   call.options.rcond = 0;
   for (const Trial& trial : run_and_check(on_each_route(call, {{"graded", {a, b}}}))) {
     const double error = std::abs(trial.outputs[0][0](2, 1) * narrow / (tiny * 0x1p10) + 1.0);
