@@ -20,6 +20,7 @@ namespace simd {
 #define SOLVENT_DECLARE(set) extern const Kernels set##_0, set##_1, set##_2, set##_3;
 SOLVENT_INSTRUCTION_SETS(SOLVENT_DECLARE)
 #undef SOLVENT_DECLARE
+extern const Kernels avx2_paired_0, avx2_paired_1;
 }  // namespace simd
 
 namespace {
@@ -73,6 +74,15 @@ InstructionSet instruction_set() {
 
 const simd::Kernels& kernels_for(InstructionSet set, DType dtype) {
   return *compiled[static_cast<std::size_t>(set)][static_cast<std::size_t>(dtype)];
+}
+
+const simd::Kernels* paired_kernels_for([[maybe_unused]] InstructionSet set,
+                                        [[maybe_unused]] DType dtype) {
+#if defined(__x86_64__)
+  if (set == InstructionSet::avx2 && dtype == DType::float32) return &simd::avx2_paired_0;
+  if (set == InstructionSet::avx2 && dtype == DType::float64) return &simd::avx2_paired_1;
+#endif
+  return nullptr;
 }
 
 }  // namespace solvent::cpu

@@ -17,5 +17,7 @@ std::string_view name_of(InstructionSet set);
 InstructionSet instruction_set();
 
 const simd::Kernels& kernels_for(InstructionSet set, DType dtype);
+/// Those with a pair of registers as the vector, which are faster on small matrices; or null.
+const simd::Kernels* paired_kernels_for(InstructionSet set, DType dtype);
 
 }  // namespace solvent::cpu

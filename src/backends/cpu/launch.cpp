@@ -19,6 +19,8 @@ using simd::Method;
 
 /// Beyond this many bytes of operands in the lanes, a thread takes one matrix at a time.
 constexpr double most_group_bytes = 32 << 20;
+/// Pairs of registers gain on operands of up to this many entries, which stay in the first cache.
+constexpr double most_paired_entries = 1024;
 /// In vector operations: what repays waking a thread, and what repays asking for more work.
 constexpr double work_per_thread = 1e5, work_per_share = 2e4;
 
@@ -80,6 +82,21 @@ double vector_operations(const Job& job, DType dtype) {
   return entries_of(job) * (steps / 4 + 6) * (iterates ? 10 : 1) * (is_complex(dtype) ? 3 : 1);
 }
 
+const simd::Kernels& choose_kernels(const Job& job, DType dtype, std::int64_t batch) {
+  const InstructionSet set = instruction_set();
+  const simd::Kernels& kernels = kernels_for(set, dtype);
+  const double entries = entries_of(job);
+  if (batch == 1 ||
+      entries * static_cast<double>(size_of(dtype)) * kernels.lanes > most_group_bytes) {
+    return kernels_for(InstructionSet::scalar, dtype);
+  }
+  // A product has no steps that wait. In a small batch, an idle last register could undo the gain.
+  const bool pairs = job.method != Method::matmul && entries <= most_paired_entries &&
+                     batch > Index{3} * kernels.lanes;
+  const simd::Kernels* paired = pairs ? paired_kernels_for(set, dtype) : nullptr;
+  return paired != nullptr ? *paired : kernels;
+}
+
 }  // namespace
 
 simd::Operand operand(const core::Matrices& matrices, bool transposed) {
@@ -89,23 +106,18 @@ simd::Operand operand(const core::Matrices& matrices, bool transposed) {
 }
 
 void launch(const Job& job, DType dtype, std::int64_t batch) {
-  const simd::Kernels* kernels = &kernels_for(instruction_set(), dtype);
-  const double group_bytes = entries_of(job) * static_cast<double>(size_of(dtype)) * kernels->lanes;
-  if (batch == 1 || group_bytes > most_group_bytes) {
-    kernels = &kernels_for(InstructionSet::scalar, dtype);
-  }
-
+  const simd::Kernels& kernels = choose_kernels(job, dtype, batch);
   const double work = vector_operations(job, dtype);
-  const auto groups = static_cast<double>(core::divided_up(batch, kernels->lanes));
+  const auto groups = static_cast<double>(core::divided_up(batch, kernels.lanes));
   const auto threads = static_cast<int>(
       std::clamp<double>(std::min(groups, groups * work / work_per_thread), 1, thread_count()));
   // Long shares keep a thread's memory accesses in one stream, and many even out their speeds.
   const double share =
       threads == 1 ? groups : std::max(work_per_share / work, groups / threads / 32);
-  Shares shares(batch, static_cast<Index>(std::max(share, 1.0)) * kernels->lanes);
+  Shares shares(batch, static_cast<Index>(std::max(share, 1.0)) * kernels.lanes);
   const auto serve = [&] {
     ThreadWorker worker(shares);
-    kernels->run(job, worker);
+    kernels.run(job, worker);
   };
   if (threads == 1) return serve();
   parallel_for(threads, threads, [&serve](int /*worker*/, std::int64_t /*index*/) { serve(); });

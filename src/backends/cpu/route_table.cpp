@@ -40,6 +40,7 @@ constexpr auto tiers = std::to_array<Tier>({
     {{.route = "own", .max_size = 32, .max_output_size = 1024}, 3},
     {{.route = "own", .operations = all_but_qr, .max_size = 40, .max_output_size = 1024}, 3},
     {{.route = "own", .operations = all_but_qr, .max_size = 64, .max_output_size = 1024}, 4},
+    {{.route = "own", .max_size = 64, .max_output_size = 1024, .max_short_side = 32}, 4},
     {{.route = "own", .max_size = 56, .max_output_size = 1024}, 5},
     {{.route = "own", .operations = all_but_qr, .max_size = 80, .max_output_size = 1024}, 5},
     {{.route = "own", .operations = all_but_qr, .max_size = 112, .max_output_size = 1024}, 6},

@@ -29,9 +29,11 @@ class Group {
 #if defined(SV_SINGLE_LANE)
       counts(i) = Count(*from);
 #else
+      Number numbers[width];
       for (int lane = 0; lane < width; ++lane) {
-        counts(i).value[lane] = Number(from[min(lane, size() - 1) * operand.batch_stride]);
+        numbers[lane] = Number(from[min(lane, size() - 1) * operand.batch_stride]);
       }
+      counts(i) = __builtin_bit_cast(Count, numbers);
 #endif
     }
   }
@@ -43,13 +45,16 @@ class Group {
 #if defined(SV_SINGLE_LANE)
     *to = static_cast<int>(count.value);
 #else
-    using Integers [[gnu::vector_size(width * sizeof(int))]] = int;
-    const Integers values = __builtin_convertvector(count.value, Integers);
+    using Integers [[gnu::vector_size(register_width * sizeof(int))]] = int;
+    const auto values =
+        by_register([](Register x) { return __builtin_convertvector(x, Integers); }, count.value);
     const Index stride = operand.batch_stride;
     if (stride == 1 && size() == width) {
       __builtin_memcpy(to, &values, sizeof(values));
     } else {
-      for (int lane = 0; lane < size(); ++lane) to[lane * stride] = values[lane];
+      int each[width];
+      __builtin_memcpy(each, &values, sizeof(values));
+      for (int lane = 0; lane < size(); ++lane) to[lane * stride] = each[lane];
     }
 #endif
   }

@@ -60,8 +60,6 @@ using Bits = Traits<Number>::Bits;
 constexpr int fraction_bits = Traits<Number>::fraction_bits;
 constexpr Bits exponent_bias = Traits<Number>::max_exponent;
 
-SV_INLINE BitRegister bits_of(Lanes x) { return __builtin_bit_cast(BitRegister, x.value); }
-SV_INLINE Lanes with_bits(BitRegister bits) { return Lanes(__builtin_bit_cast(Register, bits)); }
 constexpr Number constant_power(int exponent) {
   return __builtin_bit_cast(Number, (exponent_bias + exponent) << fraction_bits);
 }

@@ -31,7 +31,7 @@ struct Cutoff {
 inline Count count_above(R threshold, Reals values) {
   Count count(0);
   for (Index j = 0; j < values.rows; ++j) {
-    count = select(abs(values(j)) > threshold, Count(count.value + 1), count);
+    count = select(abs(values(j)) > threshold, count + Count(1), count);
   }
   return count;
 }

@@ -106,7 +106,7 @@ class WideProduct {
   }
 
   SV_INLINE static R exponent_of(R scale) {
-    const BitRegister low_bits = bits_of(scale) >> fraction_bits;
+    const auto low_bits = bits_of(scale) >> fraction_bits;
     return with_bits(low_bits | bits_of(R(constant_power(fraction_bits)))) - whole;
   }
 

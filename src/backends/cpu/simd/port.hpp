@@ -1,8 +1,8 @@
 // Moves a group's matrices between the caller's layout and a tile.
 //
-// A matrix is cut, once, into segments of up to `width` real numbers that are neighbours in memory.
-// A segment of each matrix fills a register, and a transposition turns those into lanes. Numbers
-// without neighbours move one by one.
+// A matrix is cut, once, into segments of up to `register_width` real numbers that are neighbours
+// in memory. A segment of each matrix fills a register, and a transposition turns those into lanes.
+// Numbers without neighbours move one by one.
 #pragma once
 
 #include "backends/cpu/simd/group.hpp"
@@ -83,12 +83,18 @@ class Port {
     Index offset;
     int size;
     /// In bytes from the tile's start. Those from `size` on repeat the first.
-    int places[width];
+    int places[register_width];
   };
 
-  SV_INLINE Register& at(const Segment& segment, int i) const {
-    return *reinterpret_cast<Register*>(reinterpret_cast<char*>(tile_) + segment.places[i]);
+  /// The register that starts at `lane`.
+  SV_INLINE Register& at(const Segment& segment, int i, int lane) const {
+    char* start = reinterpret_cast<char*>(tile_) + lane * sizeof(Number);
+    return *reinterpret_cast<Register*>(start + segment.places[i]);
   }
+
+  /// These move one register's matrices: `size` of them from `first`, in the lanes from `start` on.
+  SV_INLINE void load_register(Index first, int size, int start) const;
+  SV_INLINE void store_register(Index first, int size, int start) const;
 
   Segment *segments_ = nullptr, *end_ = nullptr;
   /// From a matrix to the one that is prefetched.
@@ -113,7 +119,8 @@ inline void Port::cut_into_segments(Worker& /*worker*/) {}
 #else
 
 inline void Port::cut_into_segments(Worker& worker) {
-  const Index per_line = inner_.stride == parts_ ? inner_.size * parts_ / width + 1 : inner_.size;
+  const Index per_line =
+      inner_.stride == parts_ ? inner_.size * parts_ / register_width + 1 : inner_.size;
   segments_ = end_ =
       static_cast<Segment*>(worker.allocate(per_line * outer_.size, sizeof(Segment)));
   const Index group_bytes = max(batch_stride_, -batch_stride_) * static_cast<Index>(sizeof(R));
@@ -121,7 +128,7 @@ inline void Port::cut_into_segments(Worker& worker) {
   Segment* last = nullptr;
   for_numbers([&](Index offset, Index place) {
     const auto bytes = static_cast<int>(place * sizeof(R));
-    if (last == nullptr || last->size == width || last->offset + last->size != offset) {
+    if (last == nullptr || last->size == register_width || last->offset + last->size != offset) {
       last = end_++;
       last->offset = offset;
       last->size = 0;
@@ -131,58 +138,80 @@ inline void Port::cut_into_segments(Worker& worker) {
   });
 }
 
-[[gnu::noinline]] inline void Port::load(const Group& group) const {
+inline void Port::load_register(Index first, int size, int start) const {
   const Index stride = batch_stride_;
-  const Index last = (group.size() - 1) * stride;
+  const Index last = (size - 1) * stride;
   for (const Segment* segment = segments_; segment != end_; ++segment) {
-    const Number* from = data_ + group.first() * stride + segment->offset;
+    const Number* from = data_ + first * stride + segment->offset;
     if (segment->size < Prefix::shortest) {
       for (int i = 0; i < segment->size; ++i) {
         Register lanes;
         SV_UNROLL
-        for (int lane = 0; lane < width; ++lane) {
-          lanes[lane] = from[i + (lane < group.size() ? lane * stride : last)];
+        for (int lane = 0; lane < register_width; ++lane) {
+          lanes[lane] = from[i + (lane < size ? lane * stride : last)];
         }
-        at(*segment, i) = lanes;
+        at(*segment, i, start) = lanes;
       }
       continue;
     }
     const Prefix prefix(segment->size);
-    Register rows[width];
+    Register rows[register_width];
     SV_UNROLL
-    for (int lane = 0; lane < width; ++lane) {
-      const Number* numbers = from + (lane < group.size() ? lane * stride : last);
+    for (int lane = 0; lane < register_width; ++lane) {
+      const Number* numbers = from + (lane < size ? lane * stride : last);
       rows[lane] = prefix.load(numbers);
       __builtin_prefetch(numbers + ahead_, 0, 2);
     }
     transpose(rows);
     // Backwards, so that the first place ends up with its own number.
     SV_UNROLL
-    for (int i = width - 1; i >= 0; --i) at(*segment, i) = rows[i];
+    for (int i = register_width - 1; i >= 0; --i) at(*segment, i, start) = rows[i];
   }
 }
 
-[[gnu::noinline]] inline void Port::store(const Group& group) const {
+inline void Port::store_register(Index first, int size, int start) const {
   const Index stride = batch_stride_;
-  const int size = group.size();
   for (const Segment* segment = segments_; segment != end_; ++segment) {
-    Number* to = data_ + group.first() * stride + segment->offset;
+    Number* to = data_ + first * stride + segment->offset;
     if (segment->size < Prefix::shortest) {
       for (int i = 0; i < segment->size; ++i) {
-        for (int lane = 0; lane < size; ++lane) to[i + lane * stride] = at(*segment, i)[lane];
+        for (int lane = 0; lane < size; ++lane)
+          to[i + lane * stride] = at(*segment, i, start)[lane];
       }
       continue;
     }
     const Prefix prefix(segment->size);
-    Register rows[width];
+    Register rows[register_width];
     SV_UNROLL
-    for (int i = 0; i < width; ++i) rows[i] = at(*segment, i);
+    for (int i = 0; i < register_width; ++i) rows[i] = at(*segment, i, start);
     transpose(rows);
     SV_UNROLL
-    for (int lane = 0; lane < width; ++lane) {
+    for (int lane = 0; lane < register_width; ++lane) {
       if (lane >= size) break;
       prefix.store(to + lane * stride, rows[lane]);
       __builtin_prefetch(to + lane * stride + ahead_, 1, 2);
+    }
+  }
+}
+
+[[gnu::noinline]] inline void Port::load(const Group& group) const {
+  for (int lane = 0; lane < width; lane += register_width) {
+    // The usual case gets code of its own, without tests of the size.
+    if (lane + register_width <= group.size()) {
+      load_register(group.first() + lane, register_width, lane);
+    } else {
+      const int skipped = min(lane, group.size() - 1);
+      load_register(group.first() + skipped, group.size() - skipped, lane);
+    }
+  }
+}
+
+[[gnu::noinline]] inline void Port::store(const Group& group) const {
+  for (int lane = 0; lane < width && lane < group.size(); lane += register_width) {
+    if (lane + register_width <= group.size()) {
+      store_register(group.first() + lane, register_width, lane);
+    } else {
+      store_register(group.first() + lane, group.size() - lane, lane);
     }
   }
 }

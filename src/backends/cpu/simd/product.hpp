@@ -7,6 +7,8 @@ namespace solvent::kernels {
 
 #if defined(__AVX512F__) || defined(__aarch64__)
 constexpr int register_count = 32;
+#elif defined(SV_PAIRED)
+constexpr int register_count = 8;  // Pairs.
 #else
 constexpr int register_count = 16;
 #endif

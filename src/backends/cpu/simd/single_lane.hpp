@@ -9,11 +9,8 @@ namespace solvent::kernels {
 using Number = RealOf<Element<SV_DTYPE>::Type>;
 constexpr int width = 1;
 
-using Register = Number;
-using BitRegister = Traits<Number>::Bits;
-
 struct Lanes {
-  Register value;
+  Number value;
 
   Lanes() = default;
   SV_INLINE Lanes(Number number) : value(number) {}
@@ -36,6 +33,9 @@ SV_INLINE Lanes log(Lanes x) { return log(x.value); }
 SV_INLINE Lanes min(Lanes a, Lanes b) { return min(a.value, b.value); }
 SV_INLINE Lanes max(Lanes a, Lanes b) { return max(a.value, b.value); }
 
+SV_INLINE Traits<Number>::Bits bits_of(Lanes x) { return bits_of(x.value); }
+SV_INLINE Lanes with_bits(Traits<Number>::Bits bits) { return from_bits(bits); }
+
 /// An index or a status, which a float might round.
 struct Count {
   long long value;
@@ -44,6 +44,7 @@ struct Count {
   SV_INLINE explicit Count(long long count) : value(count) {}
 };
 
+SV_INLINE Count operator+(Count a, Count b) { return Count(a.value + b.value); }
 SV_INLINE Condition operator<(Count a, Count b) { return a.value < b.value; }
 SV_INLINE Condition operator==(Count a, Count b) { return a.value == b.value; }
 SV_INLINE Count select(Condition condition, Count yes, Count no) { return condition ? yes : no; }

@@ -104,15 +104,37 @@ SV_INLINE void exchange_if(Condition condition, E& x, E& y) {
   y = select(condition, first, second);
 }
 
-/// Exchanges row k with each matrix's `chosen` row, which is not before `first`. It visits every
-/// row that some matrix chose.
+/// As exchange_rows, for the first `count` columns, whose entries of row k stay in registers.
+template <int count, class E>
+SV_INLINE void exchange_in_columns(const Grid<E>& tile, Index k, Count chosen, Index first) {
+  E held[count];
+  SV_UNROLL
+  for (int j = 0; j < count; ++j) held[j] = tile(k, j);
+  for (Index i = first; i < tile.rows; ++i) {
+    const Condition here = chosen == Count(i);
+    SV_UNROLL
+    for (int j = 0; j < count; ++j) exchange_if(here, held[j], tile(i, j));
+  }
+  SV_UNROLL
+  for (int j = 0; j < count; ++j) tile(k, j) = held[j];
+}
+
+/// Exchanges row k with each matrix's `chosen` row, which is not before `first`.
 template <class E>
 void exchange_rows(Grid<E> tile, Index k, Count chosen, Index first) {
   // Among few rows most are chosen, and a test would only be mispredicted.
-  const bool tests = tile.rows - first >= width;
+  if (first > k && tile.rows - first < 2 * width) {
+    constexpr int together = 3;
+    Index j = 0;
+    for (; j + together <= tile.cols; j += together) {
+      exchange_in_columns<together>(tile.from(0, j), k, chosen, first);
+    }
+    for (; j < tile.cols; ++j) exchange_in_columns<1>(tile.from(0, j), k, chosen, first);
+    return;
+  }
   for (Index i = first; i < tile.rows; ++i) {
     const Condition here = chosen == Count(i);
-    if (tests && !any(here)) continue;
+    if (!any(here)) continue;
     for (Index j = 0; j < tile.cols; ++j) exchange_if(here, tile(k, j), tile(i, j));
   }
 }

@@ -1,4 +1,5 @@
-// Turns `width` registers, each with numbers of one matrix, into registers with a number of each.
+// Turns `register_width` registers, each with numbers of one matrix, into registers with a number
+// of each.
 #pragma once
 
 #if !defined(SV_SINGLE_LANE)
@@ -20,17 +21,18 @@ SV_INLINE Register shuffle(Register a, Register b, std::integer_sequence<int, i.
 }
 template <class Pattern>
 SV_INLINE Register shuffle(Register a, Register b) {
-  return shuffle<Pattern>(a, b, std::make_integer_sequence<int, width>{});
+  return shuffle<Pattern>(a, b, std::make_integer_sequence<int, register_width>{});
 }
 
 // Shuffles are cheap within blocks of 16 bytes, and of whole blocks.
-constexpr int block_size = 16 / sizeof(Number), block_count = width / block_size;
+constexpr int block_size = 16 / sizeof(Number), block_count = register_width / block_size;
 
 /// Interleaves one half of each block of a with that of b.
 template <int half>
 struct ZipInBlocks {
   static constexpr int source(int i) {
-    return i % 2 * width + i / block_size * block_size + (half * block_size + i % block_size) / 2;
+    return i % 2 * register_width + i / block_size * block_size +
+           (half * block_size + i % block_size) / 2;
   }
 };
 
@@ -42,14 +44,14 @@ struct EveryOtherBlock {
   }
 };
 
-SV_INLINE void transpose(Register (&rows)[width]) {
-  Register before[width];
+SV_INLINE void transpose(Register (&rows)[register_width]) {
+  Register before[register_width];
   SV_UNROLL
   for (int round = 1; round < block_size; round += round) {
     SV_UNROLL
-    for (int i = 0; i < width; ++i) before[i] = rows[i];
+    for (int i = 0; i < register_width; ++i) before[i] = rows[i];
     SV_UNROLL
-    for (int i = 0; i < width; i += 2) {
+    for (int i = 0; i < register_width; i += 2) {
       const int first = i / block_size * block_size + i % block_size / 2;
       rows[i] = shuffle<ZipInBlocks<0>>(before[first], before[first + block_size / 2]);
       rows[i + 1] = shuffle<ZipInBlocks<1>>(before[first], before[first + block_size / 2]);
@@ -58,12 +60,13 @@ SV_INLINE void transpose(Register (&rows)[width]) {
   SV_UNROLL
   for (int round = 1; round < block_count; round += round) {
     SV_UNROLL
-    for (int i = 0; i < width; ++i) before[i] = rows[i];
+    for (int i = 0; i < register_width; ++i) before[i] = rows[i];
     SV_UNROLL
-    for (int i = 0; i < width / 2; ++i) {
+    for (int i = 0; i < register_width / 2; ++i) {
       const int first = i / block_size * 2 * block_size + i % block_size;
       rows[i] = shuffle<EveryOtherBlock<0>>(before[first], before[first + block_size]);
-      rows[i + width / 2] = shuffle<EveryOtherBlock<1>>(before[first], before[first + block_size]);
+      rows[i + register_width / 2] =
+          shuffle<EveryOtherBlock<1>>(before[first], before[first + block_size]);
     }
   }
 }
@@ -87,7 +90,7 @@ class Prefix {
 #elif defined(__AVX2__)
   static constexpr int shortest = 2;
   SV_INLINE explicit Prefix(int count)
-      : whole_(count == width),
+      : whole_(count == register_width),
         mask_(_mm256_cmpgt_epi32(_mm256_set1_epi32(count * sizeof(Number) / 4),
                                  _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7))) {}
   SV_INLINE Register load(const Number* from) const {
@@ -95,7 +98,7 @@ class Prefix {
   }
   SV_INLINE void store(Number* to, Register x) const {
     // Masked stores are slow on older AMD cores.
-    if (whole_) return Lanes(x).batch().store_unaligned(to);
+    if (whole_) return batch_of(x).store_unaligned(to);
     _mm256_maskstore_ps(reinterpret_cast<float*>(to), mask_, __m256(x));
   }
 
@@ -103,10 +106,10 @@ class Prefix {
   bool whole_;
   __m256i mask_;
 #else
-  static constexpr int shortest = width;
+  static constexpr int shortest = register_width;
   SV_INLINE explicit Prefix(int /*count*/) {}
   SV_INLINE Register load(const Number* from) const { return Batch::load_unaligned(from).data; }
-  SV_INLINE void store(Number* to, Register x) const { Lanes(x).batch().store_unaligned(to); }
+  SV_INLINE void store(Number* to, Register x) const { batch_of(x).store_unaligned(to); }
 #endif
 };
 
