@@ -27,33 +27,6 @@ void add_lane_test(const Call& call, const std::vector<Kind>& kinds) {
   add_test("Lanes", title_of(call), body, "own");
 }
 
-/// A larger batch may run in pairs of registers. How threads cut a batch must not change its bits.
-void add_batch_size_test(Op operation, DType dtype) {
-  const auto body = [=] {
-    for (const Index n : {3, 7}) {
-      Call call{operation, dtype, n, n};
-      if (!call.needs_square()) call.m += n - 3;
-      const std::vector<Member> members = Members().next(call, Members::count);
-      const Trial whole = run_and_check({{call, "own", members}}).at(0);
-      constexpr std::size_t part_size = 8;
-      for (std::size_t first = 0; first + 1 < members.size(); first += part_size) {
-        Trial expected = whole;
-        const auto cut = [&](auto& each) {
-          each.erase(each.begin(), each.begin() + static_cast<std::ptrdiff_t>(first));
-          each.resize(std::min(each.size(), part_size));
-        };
-        cut(expected.members);
-        cut(expected.outputs);
-        cut(expected.statuses);
-        Trial part{call, "own", expected.members};
-        run({&part, 1});
-        expect_same_bits(expected, part, "in a smaller batch");
-      }
-    }
-  };
-  add_test("Lanes", text("batch_size_", name_of(operation), '_', name_of(dtype)), body, "own");
-}
-
 /// Each gives a large entry many updates or terms of about `small` squared, all of one sign.
 enum class Drift { arrow, arrow_with_head, nearly_diagonal, nearly_tridiagonal };
 
@@ -168,10 +141,6 @@ void add_lane_tests() {
   if (!on_cpu() || scale() != Scale::cpu) return;
   add_drift_tests();
   add_reduction_tests();
-  for (const Op operation : all_operations()) {
-    for (const DType dtype : {DType::float32, DType::float64})
-      add_batch_size_test(operation, dtype);
-  }
   // Sums of equal terms, and rotations in a cluster, are where rounding errors can add up.
   const std::vector<Kind> kinds{Kind::random, Kind::ones, Kind::clustered, Kind::graded_both_up};
   for (const DType dtype : all_dtypes) {

@@ -14,6 +14,8 @@ constexpr double host_chunk_bytes = 256 << 10, device_chunk_bytes = 256 << 20;
 constexpr std::int64_t chunks_per_worker = 4;
 /// The host's kernels take as long for one matrix as for a vector's worth, which is at most this.
 constexpr std::int64_t widest_vector = 16;
+/// Enough to hide what a chunk costs, and few enough to share a modest batch among threads.
+constexpr std::int64_t vectors_per_chunk = 8;
 
 using core::divided_up;
 
@@ -52,12 +54,15 @@ class Chunks {
             ? fitting_own_workspace(problem)
             : (stream.is_host() ? host_chunk_bytes : device_chunk_bytes) / bytes_each;
     auto most = static_cast<std::int64_t>(std::max(fitting, 1.0));
-    if (plan_.workers > 1) {
+    const bool fills_vectors = stream.is_host() && route.fused != nullptr;
+    if (fills_vectors) {
+      // A chunk's size picks the kernels, and so the bits, which must not depend on the threads.
+      most = std::min(most, vectors_per_chunk * widest_vector);
+    } else if (plan_.workers > 1) {
       most = std::min(most, divided_up(matrices, chunks_per_worker * plan_.workers));
     }
     size_ = divided_up(problem.batch(), divided_up(problem.batch(), most));
-    if (stream.is_host() && route.fused != nullptr &&
-        bytes_each * widest_vector <= device_chunk_bytes) {
+    if (fills_vectors && bytes_each * widest_vector <= device_chunk_bytes) {
       size_ = std::min(divided_up(size_, widest_vector) * widest_vector, problem.batch());
     }
     per_run_ = divided_up(problem.batch(), size_);

@@ -28,6 +28,24 @@ print(*{"torch", "cupy", "jax", "paddle", "dask", "scipy"} & set(sys.modules), e
     assert subprocess.check_output([sys.executable, "-c", program]) == b""
 
 
+def test_the_number_of_threads_changes_no_bit():
+    # Each batch leaves one matrix over when it is cut into vectors.
+    program = """
+import sys, numpy as np
+from solvent import linalg
+for batch, n in (97, 8), (33, 20), (4097, 3):
+    a = np.random.default_rng(0).standard_normal((batch, n, n))
+    for x in linalg.svd(a)[0], linalg.polar(a)[0], linalg.spd_power(a @ a.swapaxes(1, 2), 0.5):
+        sys.stdout.buffer.write(x.tobytes())
+"""
+
+    def results(threads):
+        settings = {"SOLVENT_ROUTE": "own", "SOLVENT_NUM_THREADS": str(threads)}
+        return subprocess.check_output([sys.executable, "-c", program], env=os.environ | settings)
+
+    assert len({results(threads) for threads in (1, 2, 5)}) == 1
+
+
 @pytest.mark.parametrize("name", ["svd", "matmul", "spmm"])
 def test_the_gil_is_released(name):
     a, seen, interrupted = definite(60, 60), threading.Event(), []

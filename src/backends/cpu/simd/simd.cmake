@@ -29,27 +29,36 @@ elseif(CMAKE_SIZEOF_VOID_P EQUAL 8 AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64
   list(APPEND sets baseline)
 endif()
 
+# The arguments after `dtype` are flags.
+function(add_simd_kernels variant dtype)
+  set(target solvent_simd_${variant})
+  add_library(${target} OBJECT ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/kernels.cpp)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_include_directories(${target} SYSTEM PRIVATE
+                             $<TARGET_PROPERTY:xsimd,INTERFACE_INCLUDE_DIRECTORIES>)
+  target_compile_definitions(${target} PRIVATE SV_VARIANT=${variant} SV_DTYPE=${dtype})
+  # -O3 takes twice as long for no gain. Without inlining, as in a debug build, the linker could
+  # give one instruction set's copy of a library's function to another.
+  target_compile_options(${target} PRIVATE -O2 -fno-math-errno -ffp-contract=fast ${ARGN})
+  set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden EXPORT_COMPILE_COMMANDS OFF)
+endfunction()
+
 foreach(set IN LISTS sets)
   foreach(dtype RANGE 3)
     # A complex number is two registers already.
     if(set STREQUAL avx2_paired AND dtype GREATER 1)
       break()
     endif()
-    set(target solvent_simd_${set}_${dtype})
-    add_library(${target} OBJECT ${CMAKE_CURRENT_LIST_DIR}/kernels.cpp)
-    target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
-    target_include_directories(${target} SYSTEM PRIVATE
-                               $<TARGET_PROPERTY:xsimd,INTERFACE_INCLUDE_DIRECTORIES>)
-    target_compile_definitions(${target} PRIVATE SV_VARIANT=${set}_${dtype} SV_DTYPE=${dtype})
-    # -O3 takes twice as long for no gain. Without inlining, as in a debug build, the linker could
-    # give one instruction set's copy of a library's function to another.
-    target_compile_options(${target} PRIVATE -O2 -fno-math-errno -ffp-contract=fast ${${set}_flags})
-    set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden)
-    # clang-tidy takes every compilation of a file that it finds; two cover the code.
-    if(NOT target MATCHES "scalar_1|avx2_2")
-      set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-    endif()
-    list(APPEND solvent_simd_objects $<TARGET_OBJECTS:${target}>)
+    add_simd_kernels(${set}_${dtype} ${dtype} ${${set}_flags})
+    list(APPEND solvent_simd_objects $<TARGET_OBJECTS:solvent_simd_${set}_${dtype}>)
   endforeach()
 endforeach()
 set(solvent_simd_objects ${solvent_simd_objects} PARENT_SCOPE)
+
+# clang-tidy takes every compilation of a file that it finds, and knows none of GCC's own flags. So
+# it gets a real scalar one, and one of complex pairs that is never built.
+set_target_properties(solvent_simd_scalar_1 PROPERTIES EXPORT_COMPILE_COMMANDS ON)
+if(avx2 IN_LIST sets)
+  add_simd_kernels(linted 2 -mavx2 -mfma -DSV_PAIRED)
+  set_target_properties(solvent_simd_linted PROPERTIES EXCLUDE_FROM_ALL ON EXPORT_COMPILE_COMMANDS ON)
+endif()

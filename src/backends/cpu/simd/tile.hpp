@@ -123,7 +123,7 @@ SV_INLINE void exchange_in_columns(const Grid<E>& tile, Index k, Count chosen, I
 template <class E>
 void exchange_rows(Grid<E> tile, Index k, Count chosen, Index first) {
   // Among few rows most are chosen, and a test would only be mispredicted.
-  if (first > k && tile.rows - first < 2 * width) {
+  if (tile.rows - first < 2 * width) {
     constexpr int together = 3;
     Index j = 0;
     for (; j + together <= tile.cols; j += together) {
