@@ -128,8 +128,11 @@ void check_cutoff(const Call& call, const Member& member, const Outputs& outputs
       lapack_answer({call.operation, call.dtype, member.inputs, call.options}, outputs)[0];
   const WideReal distance = norm(Wide(call.dtype, outputs[0]) - Wide(call.dtype, x));
   const WideReal size_of_b = call.is(Op::lstsq) ? norm(member.inputs[1]) : 1;
-  require(distance * cutoff <= std::sqrt(eps) * size_of_b, "X differs from LAPACK's by ",
-          distance / norm(x), " of its size");
+  // Each part of a subnormal X may be rounded the other way.
+  const WideReal last_bit = real_of(call.dtype) == DType::float32 ? 0x1p-149 : 0x1p-1074;
+  const WideReal rounding = last_bit * std::sqrt(WideReal(2 * x.values().size()));
+  require((distance - rounding) * cutoff <= std::sqrt(eps) * size_of_b,
+          "X differs from LAPACK's by ", distance / norm(x), " of its size");
 }
 
 void check_lstsq(const Call& call, const Outputs& outputs) {

@@ -157,6 +157,20 @@ TEST(Judge, LetsRoundingDropASingularValueAtTheCutoff) {
   }
 }
 
+TEST(Judge, AllowsTheLastBitOfASubnormalSolutionUnderACutoff) {
+  const auto fault = [](double x) {
+    Call call{Op::lstsq, DType::float32, 1, 1};
+    call.options.rcond = 0.1;
+    call.unusual_outputs = true;
+    Trial trial{call, "own", {{"subnormal", {Matrix{{0x1p100}}, Matrix{{0x1p-47}}}}}};
+    trial.outputs = {{Matrix{{x}}}};
+    trial.statuses = {0};
+    return assess(trial, 0).fault;
+  };
+  EXPECT_EQ(fault(5 * 0x1p-149), "");
+  EXPECT_NE(fault(8 * 0x1p-149), "");
+}
+
 TEST(Judge, ChecksAMemberWhoseStatusIsOpen) {
   const auto fault = [](const Matrix& a, const Matrix& factor, std::int32_t status) {
     Trial trial{{Op::cholesky, DType::float64, 2, 2}, "own", {{"open", {a}, std::nullopt}}};
