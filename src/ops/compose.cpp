@@ -12,7 +12,7 @@ namespace {
 constexpr double host_chunk_bytes = 256 << 10, device_chunk_bytes = 256 << 20;
 /// Several chunks for each worker even out their speeds.
 constexpr std::int64_t chunks_per_worker = 4;
-/// The host's kernels take as long for one matrix as for a vector's worth, which is at most this.
+/// The host's kernels take as long for one matrix as for a register's worth, which is at most this.
 constexpr std::int64_t widest_vector = 16;
 /// Enough to hide what a chunk costs, and few enough to share a modest batch among threads.
 constexpr std::int64_t vectors_per_chunk = 8;

@@ -20,7 +20,7 @@ namespace simd {
 #define SOLVENT_DECLARE(set) extern const Kernels set##_0, set##_1, set##_2, set##_3;
 SOLVENT_INSTRUCTION_SETS(SOLVENT_DECLARE)
 #undef SOLVENT_DECLARE
-extern const Kernels avx2_paired_0, avx2_paired_1;
+extern const Kernels avx2_paired_0, avx2_paired_1, avx512_paired_0, avx512_paired_1;
 }  // namespace simd
 
 namespace {
@@ -79,8 +79,11 @@ const simd::Kernels& kernels_for(InstructionSet set, DType dtype) {
 const simd::Kernels* paired_kernels_for([[maybe_unused]] InstructionSet set,
                                         [[maybe_unused]] DType dtype) {
 #if defined(__x86_64__)
-  if (set == InstructionSet::avx2 && dtype == DType::float32) return &simd::avx2_paired_0;
-  if (set == InstructionSet::avx2 && dtype == DType::float64) return &simd::avx2_paired_1;
+  if (is_complex(dtype)) return nullptr;
+  const bool is_single = dtype == DType::float32;
+  if (set == InstructionSet::avx2) return is_single ? &simd::avx2_paired_0 : &simd::avx2_paired_1;
+  if (set == InstructionSet::avx512)
+    return is_single ? &simd::avx512_paired_0 : &simd::avx512_paired_1;
 #endif
   return nullptr;
 }

@@ -19,8 +19,8 @@ using simd::Method;
 
 /// Beyond this many bytes of operands in the lanes, a thread takes one matrix at a time.
 constexpr double most_group_bytes = 32 << 20;
-/// Pairs of registers gain on operands of up to this many entries, which stay in the first cache.
-constexpr double most_paired_entries = 1024;
+/// Up to this many, pairs of registers gain. Beyond, their tiles leave the first cache.
+constexpr double most_bytes_to_pair = 32 << 10;
 /// In vector operations: what repays waking a thread, and what repays asking for more work.
 constexpr double work_per_thread = 1e5, work_per_share = 2e4;
 
@@ -85,13 +85,12 @@ double vector_operations(const Job& job, DType dtype) {
 const simd::Kernels& choose_kernels(const Job& job, DType dtype, std::int64_t batch) {
   const InstructionSet set = instruction_set();
   const simd::Kernels& kernels = kernels_for(set, dtype);
-  const double entries = entries_of(job);
-  if (batch == 1 ||
-      entries * static_cast<double>(size_of(dtype)) * kernels.lanes > most_group_bytes) {
+  const double group_bytes = entries_of(job) * static_cast<double>(size_of(dtype)) * kernels.lanes;
+  if (batch == 1 || group_bytes > most_group_bytes) {
     return kernels_for(InstructionSet::scalar, dtype);
   }
   // A product has no steps that wait. In a small batch, an idle last register could undo the gain.
-  const bool pairs = job.method != Method::matmul && entries <= most_paired_entries &&
+  const bool pairs = job.method != Method::matmul && group_bytes <= most_bytes_to_pair &&
                      batch > Index{3} * kernels.lanes;
   const simd::Kernels* paired = pairs ? paired_kernels_for(set, dtype) : nullptr;
   return paired != nullptr ? *paired : kernels;

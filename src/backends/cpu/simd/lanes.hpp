@@ -30,6 +30,11 @@ struct Traits<Lanes> : Traits<Number> {
   using Real = Lanes;
 };
 
+#if defined(SV_PAIRED)
+constexpr bool is_paired = true;
+#else
+constexpr bool is_paired = false;
+#endif
 constexpr bool is_complex = Traits<Element<SV_DTYPE>::Type>::is_complex;
 #if SV_DTYPE < 2
 using T = Lanes;

@@ -7,15 +7,13 @@ namespace solvent::kernels {
 
 #if defined(__AVX512F__) || defined(__aarch64__)
 constexpr int register_count = 32;
-#elif defined(SV_PAIRED)
-constexpr int register_count = 8;  // Pairs.
 #else
 constexpr int register_count = 16;
 #endif
 
 /// The sums take half of the registers.
 constexpr int block_rows = is_complex ? 2 : 4;
-constexpr int block_cols = register_count / 8;
+constexpr int block_cols = register_count / (is_paired ? 16 : 8);
 /// The columns that a factorization finishes before it updates the rest with a product.
 constexpr Index panel = 4;
 

@@ -12,19 +12,19 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # And it vectorizes a loop over complex squares wrongly, counting the real parts twice.
   list(APPEND scalar_flags -fno-tree-vectorize -ftree-slp-vectorize)
 endif()
-# GCC copies a complex vector or a pair in pieces of 16 bytes, which stall the load that follows.
+# With AVX2, GCC copies a complex vector or a pair in pieces of 16 bytes, which stall the next load.
 # Before version 12 it cannot be told otherwise, so there the paired kernels have one register too.
 if(NOT CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   set(pairing_flags -DSV_PAIRED)
 elseif(CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12)
   list(APPEND avx2_flags -mmove-max=256 -mstore-max=256)
-  list(APPEND avx512_flags -mmove-max=512 -mstore-max=512)
   # Scheduling interleaves the two registers' work.
   set(pairing_flags -DSV_PAIRED -fschedule-insns -fsched-pressure)
 endif()
 set(avx2_paired_flags ${avx2_flags} ${pairing_flags})
+set(avx512_paired_flags ${avx512_flags} ${pairing_flags})
 if(CMAKE_SIZEOF_VOID_P EQUAL 8 AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$")
-  list(APPEND sets baseline avx2 avx2_paired avx512)
+  list(APPEND sets baseline avx2 avx2_paired avx512 avx512_paired)
 elseif(CMAKE_SIZEOF_VOID_P EQUAL 8 AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
   list(APPEND sets baseline)
 endif()
@@ -46,7 +46,7 @@ endfunction()
 foreach(set IN LISTS sets)
   foreach(dtype RANGE 3)
     # A complex number is two registers already.
-    if(set STREQUAL avx2_paired AND dtype GREATER 1)
+    if(set MATCHES _paired AND dtype GREATER 1)
       break()
     endif()
     add_simd_kernels(${set}_${dtype} ${dtype} ${${set}_flags})
