@@ -88,3 +88,10 @@ def map_arrays(function, value):
         return function(value) if hasattr(value, "shape") else value
     parts = [map_arrays(function, part) for part in value]
     return type(value)(*parts) if hasattr(value, "_fields") else tuple(parts)
+
+
+def capturing(graph):
+    """Once JAX has used the GPU, a thread of its own can spoil a capture in the global mode."""
+    import torch
+
+    return torch.cuda.graph(graph, capture_error_mode="thread_local")

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from kinds import KINDS, Producer
-from support import assert_same, definite, random
+from support import assert_same, capturing, definite, random
 
 from solvent import linalg
 
@@ -157,7 +157,7 @@ def test_a_graph_captures_a_call(gpu, name, size):
     function, a = getattr(linalg, name), gpu.make(values)
     function(a)  # On another stream than the one that is captured.
     graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
+    with capturing(graph):
         with pytest.raises(RuntimeError, match="return_status=True"):
             function(a)
         result, status = function(a, return_status=True)

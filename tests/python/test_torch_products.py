@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from kinds import KINDS
 from sparse_kinds import SPARSE_KINDS, example
-from support import assert_same, epilogue, random
+from support import assert_same, capturing, epilogue, random
 
 from solvent import matmul, sparse
 
@@ -137,6 +137,16 @@ def test_a_plan_serves_another_stream_and_may_be_dropped_meanwhile(gpu):
     assert_same(gpu.dense.read(result), given @ Y @ Y.T)
 
 
+@pytest.fixture
+def older_objects_uncollected():
+    """Freeing what other tests have left behind, such as a graph, would spoil a capture."""
+    gc.collect()
+    gc.freeze()
+    yield
+    gc.unfreeze()
+
+
+@pytest.mark.usefixtures("older_objects_uncollected")
 @pytest.mark.parametrize("layout", ["csr", "coo"])
 def test_a_graph_captures_a_plan_and_outlives_it(gpu, layout):
     given = example(layout)
@@ -147,9 +157,8 @@ def test_a_graph_captures_a_plan_and_outlives_it(gpu, layout):
         return plans[0].spmm(plans[0].sddmm(x, y, transpose_y=True), y, c=x)
 
     layer()
-    gc.collect()  # Freeing what other libraries have left behind would spoil the capture.
     graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
+    with capturing(graph):
         with pytest.raises(RuntimeError, match="solvent.sparse.Plan before"):
             sparse.spmm(s, y)
         result = layer()
@@ -169,7 +178,7 @@ def test_a_graph_captures_matmul(gpu, size):
     keywords = {"c": a[0], "bias": a[0, 0], "activation": "relu"}
     matmul(a, a, **keywords)
     graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
+    with capturing(graph):
         result = matmul(a, a, **keywords)
     a *= 2
     graph.replay()
