@@ -12,7 +12,7 @@ struct Fit {
 /// Each point comes three times, with errors that cancel, so the solution is known exactly.
 Fit exact_fit(DType dtype, Index m, Index nrhs, double intercept) {
   const Scalar phase(1, is_complex(dtype) ? 2 : 0);
-  Fit fit{Matrix(m, 3), Matrix(m, nrhs), Matrix(3, nrhs)};
+  Fit fit{Matrix(m, 3), {}, Matrix(3, nrhs)};
   for (Index i = 0; i < m; ++i) {
     const Index point = i / 3;
     fit.a(i, 0) = 1;
@@ -23,10 +23,10 @@ Fit exact_fit(DType dtype, Index m, Index nrhs, double intercept) {
     fit.x(0, j) = intercept * phase;
     fit.x(1, j) = double(j + 1);
     fit.x(2, j) = -1;
-    for (Index i = 0; i < m; ++i) {
-      fit.b(i, j) = i % 3 == 0 ? 6 : -3;
-      for (Index k = 0; k < 3; ++k) fit.b(i, j) += fit.a(i, k) * fit.x(k, j);
-    }
+  }
+  fit.b = fit.a * fit.x;
+  for (Index j = 0; j < nrhs; ++j) {
+    for (Index i = 0; i < m; ++i) fit.b(i, j) += i % 3 == 0 ? 6 : -3;
   }
   return fit;
 }
